@@ -1,0 +1,33 @@
+"""Predict what a blast does to its surroundings: flyrock, vibration, airblast, column damage."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that the command line starts without scikit-learn.
+_HOME_OF = {
+    "HPO": "search.optimizers",
+    "PSO": "search.optimizers",
+    "SBOA": "search.optimizers",
+    "STHVO": "search.optimizers",
+    "CandidateScorer": "search",
+    "InputError": "errors",
+    "KernelKNNRegressor": "models.knn",
+    "SiteModel": "site",
+    "SwarmSearchCV": "search",
+    "SymbolicRegressor": "models.symbolic",
+    "load_study": "data.study",
+    "read_table": "data.reader",
+}
+__all__ = list(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("blastkit")
+    if name in _HOME_OF:
+        return getattr(import_module(f"blastkit.{_HOME_OF[name]}"), name)
+    raise AttributeError(f"module 'blastkit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,57 @@
+"""The ``blastkit`` command.
+
+Each module in ``commands`` defines one ``command``. They import the scientific libraries inside
+their functions, so that ``--help`` answers at once.
+"""
+
+import pkgutil
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from blastkit.cli import commands
+from blastkit.errors import InputError
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in self.list_commands(ctx):
+            return None
+        return import_module(f"{commands.__name__}.{name}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except (InputError, OSError) as error:
+            raise _Refusal(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(130)
+
+
+@click.group("blastkit", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="blastkit")
+def blastkit() -> None:
+    """Predict flyrock, ground vibration, airblast and column damage from blast records."""
+
+
+def main() -> None:
+    """Entry point of the installed command."""
+    # Unwind on a kill as on Ctrl-C, so that kernels stop and drafts are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Piped output on Windows defaults to a code page that cannot write m³ or users' names.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    blastkit()

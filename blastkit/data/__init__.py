@@ -1,0 +1,1 @@
+"""Tables: users' files, the bundled sets and the field sets."""

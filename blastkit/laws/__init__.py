@@ -1,0 +1,1 @@
+"""Plain formulas. They import no fitting library, so that commands start quickly."""

@@ -1,0 +1,1 @@
+"""Estimators that scikit-learn and statsmodels lack."""

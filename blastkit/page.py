@@ -1,0 +1,110 @@
+"""What a chapter shows its reader: computed sentences, captioned figures and tables, results."""
+
+import base64
+import io
+import json
+from html import escape
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import HTML, display
+from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
+
+from blastkit.data.study import Study
+from blastkit.plots.theme import use_theme
+from blastkit.quantities import label
+
+#: Key, in an output's metadata, of the results that a chapter records.
+RESULTS_KEY = "blastkit_results"
+
+# No raw HTML, links or images: these sentences quote headers and names from users' files.
+_PROSE = MarkdownIt("zero").enable(["emphasis", "backticks", "list", "escape", "newline"])
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+class Page:
+    """Displays a chapter's outputs, and marks each one that comes from synthetic data.
+
+    Each method's ``synthetic`` argument overrides the page's own setting for one output,
+    such as a table of published figures.
+    """
+
+    def __init__(self, synthetic: bool) -> None:
+        self.synthetic = synthetic
+        use_theme()
+
+    def say(self, markdown: str, synthetic: bool | None = None) -> None:
+        """Show computed prose: emphasis, code and lists are rendered, and nothing else."""
+        body = _PROSE.render(markdown.rstrip() + self._mark(synthetic))
+        display(HTML(f'<div class="blastkit-prose tex2jax_ignore mathjax_ignore">{body}</div>'))
+
+    def figure(self, figure: Figure, caption: str, synthetic: bool | None = None) -> None:
+        """Show a Matplotlib figure above a caption that says what to look at."""
+        png = io.BytesIO()
+        figure.savefig(png, format="png")
+        plt.close(figure)
+        source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+        image = f'<img src="{source}" alt="{escape(caption)}" style="max-width:100%">'
+        self._captioned(image, caption, synthetic)
+
+    def table(self, table: pd.DataFrame, caption: str, synthetic: bool | None = None) -> None:
+        """Show a table, rounded, with canonical names turned into words and units."""
+        worded = table.rename(columns=_worded, index=_worded)
+        numbered = pd.api.types.is_integer_dtype(table.index) and table.index.name is None
+        if worded.index.nlevels == 1 and not numbered and worded.columns.nlevels == 1:
+            worded = worded.rename_axis(index=None, columns=_worded(table.index.name))
+        html = worded.to_html(float_format=_rounded, na_rep="–", border=0, index=not numbered)
+        self._captioned(f'<div style="overflow-x:auto">{html}</div>', caption, synthetic)
+
+    def explorer(self, view: Any, caption: str, synthetic: bool | None = None) -> None:
+        """Show a view from ``blastkit.explorers`` above its caption."""
+        display(view)
+        self._captioned("", caption, synthetic)
+
+    def data(self, study: Study) -> None:
+        """Say where a study's table came from, how it was read and what was set aside."""
+        self.say(study.summary(), synthetic=False)
+        if study.reading_report:
+            display(
+                HTML(
+                    '<details class="blastkit-prose tex2jax_ignore mathjax_ignore">'
+                    "<summary>How the file was read</summary>"
+                    f"<pre>{escape(study.reading_report)}</pre></details>"
+                )
+            )
+
+    def record(self, study: Study, scores: pd.DataFrame, **findings: Any) -> None:
+        """Store the results in the notebook, from where ``blastkit run`` writes results.json.
+
+        ``scores`` has the columns model, split, metric and value.
+        """
+        results = {"data": study.provenance(), "scores": scores, **findings}
+        # pandas knows how to write NumPy values and tables, and turns NaN into null.
+        plain = json.loads(pd.Series(results).map(_records).to_json(double_precision=15))
+        display(HTML("<span></span>"), metadata={RESULTS_KEY: plain})
+
+    def _mark(self, synthetic: bool | None) -> str:
+        marked = self.synthetic if synthetic is None else synthetic
+        return " *(Synthetic data.)*" if marked else ""
+
+    def _captioned(self, content: str, caption: str, synthetic: bool | None) -> None:
+        words = _PROSE.renderInline(caption + self._mark(synthetic))
+        display(
+            HTML(
+                '<figure class="blastkit-figure tex2jax_ignore mathjax_ignore">'
+                f"{content}<figcaption>{words}</figcaption></figure>"
+            )
+        )
+
+
+def _worded(name: Any) -> Any:
+    return label(name) if isinstance(name, str) else name
+
+
+def _records(value: Any) -> Any:
+    return value.to_dict("records") if isinstance(value, pd.DataFrame) else value

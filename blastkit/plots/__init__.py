@@ -1,0 +1,1 @@
+"""Figures in the book's theme. Each function returns a Matplotlib figure."""

@@ -1,0 +1,47 @@
+"""One look for every figure."""
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+#: Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+GUIDE = {"color": "#555555", "linewidth": 1, "linestyle": "--"}
+WIDTH_IN = 7.2
+
+
+def use_theme() -> None:
+    """Set Matplotlib's defaults. Figures keep a white ground, so they read in dark mode too."""
+    mpl.rcParams.update(
+        {
+            "axes.prop_cycle": mpl.cycler(color=COLOURS),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 10,
+            "figure.constrained_layout.use": True,
+            "figure.facecolor": "white",
+            "figure.figsize": (WIDTH_IN, 3.6),
+            "font.size": 9.5,
+            "image.cmap": "viridis",
+            "legend.frameon": False,
+            "savefig.dpi": 120,
+        }
+    )
+
+
+def panels(
+    count: int, columns: int = 3, row_height_in: float = 2.6, **shared: bool
+) -> tuple[Figure, list[Axes]]:
+    """A page-wide figure with ``count`` axes, in rows of at most ``columns``."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure, grid = plt.subplots(
+        rows, columns, figsize=(WIDTH_IN, row_height_in * rows), squeeze=False, **shared
+    )
+    axes = list(np.ravel(grid))
+    for unused in axes[count:]:
+        unused.remove()
+    return figure, axes[:count]

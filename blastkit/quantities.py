@@ -1,0 +1,231 @@
+"""Every quantity blastkit knows: its name, unit, header spellings and possible range."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Literal
+
+Role = Literal["label", "input", "outcome"]
+HAZARDS = ("ppv", "airblast", "flyrock")
+
+#: A column ``<name>_censored`` holds "<" or ">" where the instrument gave only a bound.
+CENSORED_SUFFIX = "_censored"
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """One canonical column.
+
+    Attributes
+    ----------
+    name, words, unit
+        Column name, name in prose, and the unit of the canonical values ("" for none).
+    aliases
+        Header spellings, separated by ``|``. Case, punctuation and the unit are ignored.
+    low, high
+        Values outside this range are impossible rather than unusual.
+    role
+        Labels are text; inputs are known before the shot; outcomes only after it.
+    affects
+        The subjects, separated by spaces, in whose models it is an input by default.
+    """
+
+    name: str
+    words: str
+    unit: str = ""
+    aliases: str = ""
+    low: float = -inf
+    high: float = inf
+    role: Role = "input"
+    affects: str = ""
+
+    @property
+    def label(self) -> str:
+        """Words and unit, for an axis or a table heading."""
+        return f"{self.words} ({self.unit})" if self.unit else self.words
+
+
+_TINY = 1e-9  # the lower limit of what must be above zero
+_BENCH = "flyrock ppv airblast fragmentation"
+_WAVES = "ppv airblast"
+_Q = Quantity
+
+# fmt: off
+_LABELS = (
+    _Q("blast_id", "Blast", aliases="blast no|blast number|number of blast|shot|shot id|shot no"
+       "|shot number|blast name|blast ref", role="label"),
+    _Q("station_id", "Station", aliases="point|station no|station name|monitor|monitor id"
+       "|monitoring point|monitoring station|seismograph|seismograph id", role="label"),
+    _Q("site", "Site", aliases="quarry|mine|site name", role="label"),
+    _Q("study", "Study", aliases="reference", role="label"),
+    _Q("date", "Date", aliases="blast date|shot date", role="label"),
+    _Q("synthetic", "Synthetic", role="label"),
+    _Q("receiver", "Receiver", aliases="name|receiver name|receptor", role="label"),
+    _Q("structure_type", "Structure type", aliases="structure|building type", role="label"),
+)
+_DESIGN = (
+    _Q("charge_per_delay_kg", "Charge per delay", "kg", "mic|mcpd|cpd|charge/delay|q/delay"
+       "|w/delay|max charge per delay|maximum charge per delay|max charge/delay"
+       "|maximum instantaneous charge|max instantaneous charge|charge weight per delay"
+       "|explosive per delay|explosives per delay|weight per delay|per delay",
+       _TINY, 1e6, affects=_BENCH),
+    _Q("total_charge_kg", "Total charge", "kg", "qt|total explosive|total explosives"
+       "|total charge weight", _TINY, 1e8, affects=_WAVES),
+    _Q("distance_m", "Distance", "m", "dist|r|d|distance from blast|distance to blast"
+       "|monitoring distance|radial distance", _TINY, 1e5, affects=_WAVES),
+    _Q("hole_diameter_mm", "Hole diameter", "mm", "diameter|hole dia|blasthole diameter"
+       "|borehole diameter", 10, 1000, affects=_BENCH),
+    _Q("hole_depth_m", "Hole depth", "m", "depth|hole length|hd", _TINY, 200, affects=_BENCH),
+    _Q("bench_height_m", "Bench height", "m", "face height", _TINY, 200, affects=_BENCH),
+    _Q("burden_m", "Burden", "m", "b", _TINY, 50, affects=_BENCH),
+    _Q("spacing_m", "Spacing", "m", "s|hole spacing", _TINY, 50, affects=_BENCH),
+    _Q("stemming_m", "Stemming", "m", "st|stemming length|stemming height", 0, 50,
+       affects=_BENCH),
+    _Q("subdrill_m", "Subdrill", "m", "subdrilling|sub drill", 0, 20, affects=_BENCH),
+    _Q("powder_factor_kg_m3", "Powder factor", "kg/m³", "pf|specific charge", _TINY, 20,
+       affects=_BENCH),
+    _Q("spacing_burden_ratio", "Spacing/burden", "", "s/b|spacing to burden"
+       "|spacing to burden ratio", _TINY, 20, affects=_BENCH),
+    _Q("burden_spacing_ratio", "Burden/spacing", "", "b/s|burden to spacing"
+       "|burden to spacing ratio", _TINY, 20, affects=_BENCH),
+    _Q("height_burden_ratio", "Bench height/burden", "", "h/b|stiffness ratio", _TINY, 50,
+       affects=_BENCH),
+    _Q("burden_diameter_ratio", "Burden/diameter", "", "b/d|burden to diameter ratio", 1, 200,
+       affects=_BENCH),
+    _Q("stemming_burden_ratio", "Stemming/burden", "", "t/b|stemming to burden ratio", 0, 20,
+       affects=_BENCH),
+    _Q("subdrill_burden_ratio", "Subdrill/burden", "", "u/b", 0, 5, affects=_BENCH),
+    _Q("stemming_depth_ratio", "Stemming/hole depth", "", "h0/h|stemming ratio", 0, 1,
+       affects=_BENCH),
+    _Q("block_size_m", "Rock block size", "m", "rbs|xb|in situ block size", _TINY, 50,
+       affects=_BENCH),
+    _Q("rock_modulus_gpa", "Rock modulus", "GPa", "e|elastic modulus|youngs modulus", _TINY, 500,
+       affects=_BENCH),
+    _Q("charge_length_m", "Charge length", "m", "hc|charge height", _TINY, 200),
+    _Q("linear_charge_kg_m", "Charge per metre", "kg/m", "charge per meter|loading density",
+       _TINY, 1000),
+    _Q("explosive_density_g_cm3", "Explosive density", "g/cm³", "", 0.1, 2.5),
+    _Q("hole_angle_deg", "Hole angle from horizontal", "°", "", 0, 90),
+)
+_PLACE_AND_WEATHER = (
+    _Q("blast_x_m", "Blast easting", "m", "x blast"),
+    _Q("blast_y_m", "Blast northing", "m", "y blast"),
+    _Q("blast_z_m", "Blast elevation", "m", "z blast"),
+    _Q("station_x_m", "Station easting", "m", "x station|x seism|receiver x|receiver easting"),
+    _Q("station_y_m", "Station northing", "m", "y station|y seism|receiver y|receiver northing"),
+    _Q("station_z_m", "Station elevation", "m", "z station|z seism|receiver z"),
+    _Q("bearing_deg", "Bearing to receiver", "°", "azimuth", 0, 360, affects="airblast"),
+    _Q("wind_from_deg", "Wind from", "°", "wind direction|wind dir", 0, 360, affects="airblast"),
+    _Q("wind_speed_m_s", "Wind speed", "m/s", "wind velocity", 0, 100, affects="airblast"),
+    _Q("temperature_c", "Air temperature", "°C", "temp|air temp", -70, 60, affects="airblast"),
+    _Q("ppv_limit_mm_s", "PPV limit", "mm/s", "vibration limit", _TINY, 1e4),
+    _Q("aop_limit_db", "Airblast limit", "dB", "", 80, 180),
+)
+_COLUMN_DESIGN = (
+    _Q("column_length_mm", "Section length", "mm", "length", _TINY, affects="column"),
+    _Q("column_width_mm", "Section width", "mm", "width", _TINY, affects="column"),
+    _Q("column_height_mm", "Column height", "mm", "height", _TINY, affects="column"),
+    _Q("concrete_strength_mpa", "Concrete strength", "MPa", "fc|concrete compressive strength"
+       "|compressive strength of concrete", 1, 500, affects="column"),
+    _Q("bar_yield_mpa", "Bar yield strength", "MPa", "fr|longitudinal steel yield strength"
+       "|yield strength of reinforcement", 50, 3000, affects="column"),
+    _Q("bar_ratio_pct", "Longitudinal steel", "%", "rl|longitudinal steel reinforcement ratio"
+       "|ratio of longitudinal reinforcement", 0, 20, affects="column"),
+    _Q("stirrup_yield_mpa", "Stirrup yield strength", "MPa", "transverse steel yield strength",
+       50, 3000, affects="column"),
+    _Q("stirrup_ratio_pct", "Shear steel", "%", "rs|transverse steel reinforcement ratio"
+       "|ratio of shear reinforcement", 0, 20, affects="column"),
+    _Q("stirrup_spacing_mm", "Stirrup spacing", "mm", "spacing of transverse steel", _TINY,
+       affects="column"),
+    _Q("axial_load_ratio", "Axial load ratio", "", "", 0, 1, affects="column"),
+    _Q("reflected_pressure_mpa", "Reflected pressure", "MPa", "", _TINY, affects="column"),
+    _Q("reflected_impulse_mpa_ms", "Reflected impulse", "MPa·ms", "", _TINY, affects="column"),
+)
+_OUTCOMES = (
+    _Q("flyrock_m", "Flyrock distance", "m", "frd|fly rock|fly rock distance|throw|max throw",
+       _TINY, 5000, "outcome"),
+    _Q("ppv_mm_s", "PPV", "mm/s", "peak particle velocity|max ppv|peak ppv", _TINY, 1e4,
+       "outcome"),
+    _Q("pvs_mm_s", "Vector sum", "mm/s", "peak vector sum|vector sum vel|resultant|resultant ppv",
+       _TINY, 1e4, "outcome"),
+    _Q("longitudinal_mm_s", "Longitudinal velocity", "mm/s", "long|long vel|long ppv|ppv long"
+       "|long peak|longitudinal ppv|radial|radial ppv", 0, 1e4, "outcome"),
+    _Q("transverse_mm_s", "Transverse velocity", "mm/s", "tran|trans|trans vel|tran ppv|trans ppv"
+       "|ppv tran|ppv trans|tran peak|transverse ppv", 0, 1e4, "outcome"),
+    _Q("vertical_mm_s", "Vertical velocity", "mm/s", "vert|vert vel|vert ppv|ppv vert|vert peak"
+       "|vertical ppv", 0, 1e4, "outcome"),
+    _Q("frequency_hz", "Frequency", "Hz", "freq|dominant frequency|zc freq", _TINY, 1e4,
+       "outcome"),
+    _Q("longitudinal_hz", "Longitudinal frequency", "Hz", "long freq|radial freq", _TINY, 1e4,
+       "outcome"),
+    _Q("transverse_hz", "Transverse frequency", "Hz", "trans freq|tran freq", _TINY, 1e4,
+       "outcome"),
+    _Q("vertical_hz", "Vertical frequency", "Hz", "vert freq", _TINY, 1e4, "outcome"),
+    _Q("aop_db", "Airblast", "dB", "air overpressure|overpressure|air blast|pspl|sound pressure"
+       "|sound preassure|peak overpressure", 80, 180, "outcome"),
+    _Q("fragment_size_m", "Mean fragment size", "m", "x50", _TINY, 10, "outcome"),
+    _Q("deflection_mm", "Deflection", "mm", "bending deflection|maximum displacement"
+       "|max displacement", 0, 1e4, "outcome"),
+    _Q("exposed_height_mm", "Exposed height", "mm", "", 0, 1e5, "outcome"),
+    _Q("deflection_height_mm", "Height of the peak deflection", "mm",
+       "maximum displacement height", 0, 1e5, "outcome"),
+)
+# fmt: on
+
+QUANTITIES = {
+    quantity.name: quantity
+    for quantity in (*_LABELS, *_DESIGN, *_PLACE_AND_WEATHER, *_COLUMN_DESIGN, *_OUTCOMES)
+}
+
+#: What each subject predicts, in order of preference.
+TARGETS = {
+    "ppv": ("ppv_mm_s", "pvs_mm_s"),
+    "airblast": ("aop_db",),
+    "flyrock": ("flyrock_m",),
+    "column": ("deflection_mm", "exposed_height_mm"),
+    "fragmentation": ("fragment_size_m",),
+}
+
+#: Inputs that the engineer controls and whose effect on flyrock physics settles:
+#: +1 where more of it throws farther, -1 where more of it confines the charge.
+FLYROCK_EFFECT = {
+    "charge_per_delay_kg": +1,
+    "powder_factor_kg_m3": +1,
+    "stemming_m": -1,
+    "burden_m": -1,
+    "burden_diameter_ratio": -1,
+    "stemming_burden_ratio": -1,
+    "stemming_depth_ratio": -1,
+}
+
+# Computed from other columns, so never read from a file.
+_DERIVED = {
+    quantity.name: quantity
+    for quantity in (
+        _Q("scaled_distance_m_kg2", "Scaled distance", "m/√kg"),
+        _Q("scaled_distance_m_kg3", "Scaled distance", "m/∛kg"),
+        _Q("tailwind_m_s", "Tailwind", "m/s"),
+        _Q("bearing_sin", "Sine of bearing"),
+        _Q("bearing_cos", "Cosine of bearing"),
+        _Q("wind_from_sin", "Sine of wind direction"),
+        _Q("wind_from_cos", "Cosine of wind direction"),
+    )
+}
+
+
+def describe(column: str) -> Quantity:
+    """The quantity behind a column name; an unknown column is described by its own header."""
+    return QUANTITIES.get(column) or _DERIVED.get(column) or Quantity(column, str(column))
+
+
+def label(column: str) -> str:
+    """Words and unit of a column.
+
+    >>> label("powder_factor_kg_m3")
+    'Powder factor (kg/m³)'
+    """
+    return describe(column).label
+
+
+def default_inputs(subject: str) -> list[str]:
+    """The quantities known before the shot that bear on a subject in ``TARGETS``."""
+    return [name for name, q in QUANTITIES.items() if subject in q.affects.split()]

@@ -1,0 +1,126 @@
+"""Units of measure: how people spell them, and conversion between them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blastkit.errors import InputError
+
+REFERENCE_PRESSURE_PA = 20e-6
+_FOOT_M, _INCH_M, _POUND_KG, _PSI_PA = 0.3048, 0.0254, 0.45359237, 6894.757293168361
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A unit; ``value * scale + offset`` is the value in its dimension's base unit."""
+
+    symbol: str
+    dimension: str
+    scale: float = 1.0
+    spellings: str = ""
+    offset: float = 0.0
+
+
+_UNITS = (
+    Unit("m", "length", 1, "meter meters metre metres mtr mtrs mts"),
+    Unit("cm", "length", 0.01),
+    Unit("mm", "length", 0.001, "millimeters millimetres"),
+    Unit("km", "length", 1000),
+    Unit("ft", "length", _FOOT_M, "feet foot"),
+    Unit("in", "length", _INCH_M, "inch inches"),
+    Unit("yd", "length", 3 * _FOOT_M, "yards"),
+    Unit("kg", "mass", 1, "kgs kilograms kg/delay kgs/delay kg/8ms"),
+    Unit("g", "mass", 0.001, "grams"),
+    Unit("lb", "mass", _POUND_KG, "lbs pounds lb/delay lbs/delay lb/8ms lbs/8ms"),
+    Unit("m/s", "speed", 1, "m/sec"),
+    Unit("cm/s", "speed", 0.01, "cm/sec"),
+    Unit("mm/s", "speed", 0.001, "mm/sec mmps mms-1"),
+    Unit("in/s", "speed", _INCH_M, "ips in/sec inch/s inch/sec inches/s inches/sec"),
+    Unit("km/h", "speed", 1 / 3.6, "kph kmh km/hr"),
+    Unit("mph", "speed", 0.44704, "mi/h"),
+    Unit("kn", "speed", 1852 / 3600, "kt kts knot knots"),
+    Unit("kg/m³", "density", 1, "kg/cum kg/bcm kgm-3"),
+    Unit("g/cm³", "density", 1000, "g/cc t/m3"),
+    Unit("lb/yd³", "density", _POUND_KG / (3 * _FOOT_M) ** 3, "lbs/yd3 lb/cy lbs/cy lb/bcy"),
+    Unit("lb/ft³", "density", _POUND_KG / _FOOT_M**3, "lbs/ft3 pcf"),
+    Unit("kg/m", "linear density", 1),
+    Unit("lb/ft", "linear density", _POUND_KG / _FOOT_M, "lbs/ft"),
+    Unit("Pa", "pressure", 1, "pascal pascals"),
+    Unit("kPa", "pressure", 1e3),
+    Unit("MPa", "pressure", 1e6, "n/mm2"),
+    Unit("GPa", "pressure", 1e9),
+    Unit("mbar", "pressure", 100, "mb hpa"),
+    Unit("psi", "pressure", _PSI_PA),
+    Unit("ksi", "pressure", 1e3 * _PSI_PA),
+    Unit("dB", "level", 1, "dbl db(l) dblin db(lin) dbz db(z) decibels"),
+    Unit("MPa·ms", "impulse", 1, "mpa-msec mpa-ms mpa*ms"),
+    Unit("kPa·ms", "impulse", 1e-3, "kpa-msec kpa-ms kpa*ms"),
+    Unit("°C", "temperature", 1, "c degc celsius oc"),
+    Unit("°F", "temperature", 5 / 9, "f degf fahrenheit", offset=-160 / 9),
+    Unit("°", "angle", 1, "deg degree degrees"),
+    Unit("Hz", "frequency", 1, "hertz"),
+    Unit("%", "percent", 1, "pct percent"),
+)
+
+
+def _spelling_key(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text.replace("º", "°")).casefold()
+    return re.sub(r"[\s.·^]", "", re.sub(r"_|\bper\b", "/", plain))
+
+
+_BY_SPELLING = {
+    _spelling_key(spelling): unit
+    for unit in _UNITS
+    for spelling in (unit.symbol, *unit.spellings.split())
+}
+
+
+def find_unit(text: str) -> Unit | None:
+    """The unit that ``text`` spells, if any.
+
+    >>> find_unit("IPS").symbol
+    'in/s'
+    """
+    return _BY_SPELLING.get(_spelling_key(text))
+
+
+def units_like(symbol: str) -> list[str]:
+    """Symbols of the units that convert to ``symbol``, itself first."""
+    dimension = _BY_SPELLING[_spelling_key(symbol)].dimension
+    if dimension == "level":
+        return [symbol, "Pa", "kPa", "mbar", "psi"]
+    return [symbol, *(u.symbol for u in _UNITS if u.dimension == dimension and u.symbol != symbol)]
+
+
+def db_to_pa(level_db: Any) -> Any:
+    """Overpressure in pascals from its level in decibels."""
+    return REFERENCE_PRESSURE_PA * 10 ** (level_db / 20)
+
+
+def pa_to_db(pressure_pa: Any) -> Any:
+    """Level in decibels of an overpressure in pascals."""
+    return 20 * np.log10(pressure_pa / REFERENCE_PRESSURE_PA)
+
+
+def convert(values: Any, source: str, target: str) -> Any:
+    """Convert a number, array or Series between two units.
+
+    >>> round(convert(0.5, "in/s", "mm/s"), 6)
+    12.7
+    """
+    old, new = find_unit(source), find_unit(target)
+    if old is None or new is None:
+        raise InputError(f"{source if old is None else target!r} is not a unit blastkit knows.")
+    if old == new:
+        return values
+    if (old.dimension, new.dimension) == ("pressure", "level"):
+        return pa_to_db(values * old.scale)
+    if (old.dimension, new.dimension) == ("level", "pressure"):
+        return db_to_pa(values) / new.scale
+    if old.dimension != new.dimension:
+        choices = ", ".join(units_like(target))
+        raise InputError(f"{source} does not convert to {target}. Use one of: {choices}.")
+    return (values * old.scale + old.offset - new.offset) / new.scale
