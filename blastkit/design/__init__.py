@@ -1,0 +1,1 @@
+"""From predictions to decisions: limits, charges, clearances and the assessment of a plan."""

@@ -1,0 +1,167 @@
+"""The smallest change to a failing plan that passes, made only in the safer direction."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from blastkit.design.rounding import round_down, round_up
+from blastkit.quantities import FLYROCK_EFFECT, describe
+
+_FINE_STEPS = 250
+_CANDIDATE_BUDGET = 30_000
+_BATCH = 2_000
+
+
+@dataclass(frozen=True)
+class Redesign:
+    """The outcome of :func:`redesign`.
+
+    Attributes
+    ----------
+    plan
+        The plan that passes (the given one if it already did), or None if there is none.
+    changes
+        A row per changed input, with the columns ``planned`` and ``proposed``.
+    before, after
+        The prediction for the given plan, and for the one that passes (else NaN).
+    summary
+        One sentence that states the change, or why there is none.
+    """
+
+    plan: pd.Series | None
+    changes: pd.DataFrame
+    before: float
+    after: float
+    summary: str
+
+    @property
+    def found(self) -> bool:
+        """Whether a plan that passes is known."""
+        return self.plan is not None
+
+
+def redesign(
+    predict: Callable[[pd.DataFrame], Any],
+    plan: pd.Series,
+    limit: float,
+    records: pd.DataFrame,
+    *,
+    effects: Mapping[str, int] = FLYROCK_EFFECT,
+) -> Redesign:
+    """Find the smallest change to a plan that brings its prediction down to a limit.
+
+    The size of a change is the sum, over the inputs, of each move as a share of that input's
+    range in the records. Each input in turn is searched in 250 steps while the others move on a
+    coarser grid. A model that rewards less stemming cannot be obeyed: that move is never tried.
+
+    Parameters
+    ----------
+    predict
+        Maps a table of candidate plans, with the plan's columns, to a value per row.
+        For a real blast this should be an upper bound. NaN never passes.
+    plan
+        The planned value of each input.
+    limit
+        The largest value that passes.
+    records
+        The site's blasts; only each column's minimum and maximum are used. A proposal stays
+        within them, and there is none if an input that cannot be changed lies outside them.
+    effects
+        The inputs that may change: +1 where more is worse, -1 where more is safer.
+
+    Examples
+    --------
+    >>> records = pd.DataFrame({"stemming_m": [2.0, 4.0]})
+    >>> throw = lambda plans: 300 / plans["stemming_m"]
+    >>> redesign(throw, pd.Series({"stemming_m": 2.0}), 100, records).summary
+    'Raise stemming from 2 to 3 m.'
+    """
+    as_table = pd.DataFrame([plan.to_dict()])
+    before = float(np.ravel(predict(as_table))[0])
+
+    def outcome(new: pd.Series | None, after: float, summary: str = "") -> Redesign:
+        both = pd.DataFrame({"planned": plan, "proposed": plan if new is None else new})
+        both = both.loc[[name for name in effects if name in inputs]].astype(float)
+        changes = both[both["planned"] != both["proposed"]]
+        return Redesign(new, changes, before, after, summary or describe_changes(changes))
+
+    inputs = [
+        name
+        for name in records.select_dtypes("number")
+        if describe(name).role == "input" and pd.notna(plan.get(name))
+    ]
+    low, high = records[inputs].min(), records[inputs].max()
+    fixed = [name for name in inputs if name not in effects]
+    if outside := [name for name in fixed if not low[name] <= plan[name] <= high[name]]:
+        names = ", ".join(_words(name) for name in outside)
+        return outcome(None, np.nan, f"No redesign: the plan is outside the records in {names}.")
+    ladders = {
+        name: _ladder(plan[name], low[name], high[name], effects[name])
+        for name in inputs
+        if name in effects
+    }
+    if before <= limit and all(ladder[0] == plan[name] for name, ladder in ladders.items()):
+        return outcome(plan, before, "The plan already passes.")
+    if not ladders:
+        return outcome(None, np.nan, "No redesign: the records hold no input that can be changed.")
+
+    moves = _grid(ladders)
+    names = list(ladders)
+    shares = (moves - plan[names].astype(float)).abs() / (high - low)[names].replace(0, 1)
+    moves = moves.iloc[np.argsort(shares.sum(axis=1).to_numpy(), kind="stable")]
+    for start in range(0, len(moves), _BATCH):
+        batch = moves.iloc[start : start + _BATCH]
+        candidates = as_table.iloc[np.zeros(len(batch), int)].reset_index(drop=True)
+        candidates[names] = batch.to_numpy()
+        values = np.ravel(predict(candidates))
+        if (passing := np.flatnonzero(values <= limit)).size:
+            return outcome(candidates.iloc[passing[0]].rename(plan.name), float(values[passing[0]]))
+    tried = ", ".join(_words(name) for name in names)
+    return outcome(
+        None, np.nan, f"No change to {tried} in the safer direction passes within the records."
+    )
+
+
+def describe_changes(changes: pd.DataFrame) -> str:
+    """A table of planned and proposed values as one sentence."""
+    steps = [
+        f"{'raise' if new > old else 'lower'} {_words(name)} from {old:g} to {new:g} "
+        f"{describe(name).unit}".rstrip()
+        for name, old, new in changes.itertuples()
+    ]
+    sentence = "; ".join(steps)
+    return f"{sentence[:1].upper()}{sentence[1:]}."
+
+
+def _words(name: str) -> str:
+    return describe(name).words.lower()
+
+
+def _ladder(planned: float, low: float, high: float, effect: int) -> np.ndarray:
+    """Values of one input, from the plan's own to the safest on record."""
+    riskiest, safest = (high, low) if effect > 0 else (low, high)
+    if effect * (planned - safest) <= 0:
+        return np.array([planned], float)
+    first = riskiest if effect * (planned - riskiest) > 0 else planned
+    spaced = np.geomspace if low > 0 else np.linspace
+    steps = (round_down if effect > 0 else round_up)(spaced(first, safest, _FINE_STEPS)[1:])
+    return pd.unique(np.array([first, *np.clip(steps, low, high)], float))
+
+
+def _grid(ladders: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """Every rung of each ladder, against evenly chosen rungs of the others."""
+    count = len(ladders)
+    room = _CANDIDATE_BUDGET / (count * _FINE_STEPS)
+    levels = int(np.clip(room ** (1 / max(count - 1, 1)), 2, _FINE_STEPS))
+    coarse = {
+        name: ladder[np.unique(np.linspace(0, len(ladder) - 1, levels).round().astype(int))]
+        for name, ladder in ladders.items()
+    }
+    grids = [
+        pd.MultiIndex.from_product({**coarse, name: ladder}.values(), names=list(ladders))
+        for name, ladder in ladders.items()
+    ]
+    return pd.concat(grid.to_frame(index=False) for grid in grids).drop_duplicates()
