@@ -1,0 +1,111 @@
+"""A site's attenuation law, fitted by least squares on the log of the amplitude."""
+
+import warnings
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+from statsmodels.regression.linear_model import OLS
+
+from blastkit.errors import InputError
+from blastkit.laws.attenuation import find_law, from_log, to_log
+
+
+class NoAttenuationWarning(UserWarning):
+    """The readings do not fall with scaled distance."""
+
+
+class AttenuationLaw(RegressorMixin, BaseEstimator):
+    """Amplitude = K · (scaled distance)^−b, from ``charge_per_delay_kg`` and ``distance_m``.
+
+    Other columns are ignored. Predictions are medians.
+
+    Parameters
+    ----------
+    law
+        "usbm", "ambraseys_hendron", "langefors_kihlstrom" or "ghosh_daemen".
+    hazard
+        "ppv" takes and predicts mm/s. "airblast" takes and predicts dB, and fits pascals
+        against cube-root scaled distance.
+
+    Attributes
+    ----------
+    k_, exponent_
+        K, in mm/s or Pa, and b, which is positive where the readings attenuate.
+    absorption_per_m_
+        Ghosh and Daemen's α. Rock adds no energy, so a negative estimate is refitted as zero.
+    sigma_
+        Standard deviation of the residuals in natural logs; divide by ln 10 for log₁₀.
+    results_
+        The statsmodels fit, with the parameters ``log_k``, ``exponent`` and ``absorption_per_m``.
+
+    Examples
+    --------
+    >>> shots = pd.DataFrame({"charge_per_delay_kg": 100, "distance_m": [100, 200, 400]})
+    >>> law = AttenuationLaw().fit(shots, [16, 4, 1])
+    >>> round(law.k_), round(law.exponent_, 3)
+    (1600, 2.0)
+    """
+
+    def __init__(self, law: str = "usbm", hazard: str = "ppv") -> None:
+        self.law = law
+        self.hazard = hazard
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
+        """Fit the law, and warn if the readings do not attenuate."""
+        terms = self._terms(X)
+        log_amplitude = to_log(_positive(y, "Every reading"), self.hazard)
+        if len(terms) <= terms.shape[1] or np.ptp(terms["exponent"]) < 1e-9:
+            raise InputError(
+                f"The law needs at least {terms.shape[1] + 1} readings, at more than one "
+                "scaled distance."
+            )
+        self.results_ = OLS(log_amplitude, terms).fit()
+        if self.results_.params.get("absorption_per_m", 0) < 0:
+            self.results_ = OLS(log_amplitude, terms.drop(columns="absorption_per_m")).fit()
+        fitted = self.results_.params
+        self.k_ = float(np.exp(fitted["log_k"]))
+        self.exponent_ = float(fitted["exponent"])
+        self.absorption_per_m_ = float(fitted.get("absorption_per_m", 0))
+        self.sigma_ = float(np.sqrt(self.results_.scale))
+        if self.exponent_ <= 0:
+            warnings.warn(
+                f"The readings do not fall with scaled distance (exponent {self.exponent_:.2f}). "
+                "Check the distance and charge columns before using this law.",
+                NoAttenuationWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        """The median amplitude."""
+        return self.upper(X, confidence=0.5)
+
+    def upper(self, X: pd.DataFrame, confidence: float = 0.95) -> np.ndarray:
+        """The classical line: the median raised by a normal quantile (1.645σ at 95%)."""
+        check_is_fitted(self)
+        fitted = self.results_.params
+        log_median = self._terms(X)[fitted.index].to_numpy() @ fitted.to_numpy()
+        return from_log(log_median + NormalDist().inv_cdf(confidence) * self.sigma_, self.hazard)
+
+    def _terms(self, X: pd.DataFrame) -> pd.DataFrame:
+        law = find_law(self.law, self.hazard)
+        if not {"charge_per_delay_kg", "distance_m"} <= set(getattr(X, "columns", ())):
+            raise InputError("The law needs a DataFrame with charge_per_delay_kg and distance_m.")
+        distance_m = _positive(X["distance_m"], "Every distance")
+        charge_kg = _positive(X["charge_per_delay_kg"], "Every charge per delay")
+        terms = {"log_k": 1.0, "exponent": -np.log(law.scaled_distance(distance_m, charge_kg))}
+        if law.absorbs:
+            terms["absorption_per_m"] = -distance_m
+        return pd.DataFrame(terms)
+
+
+def _positive(values: Any, subject: str) -> np.ndarray:
+    numbers = np.asarray(values, dtype=float).ravel()
+    if not np.all(np.isfinite(numbers) & (numbers > 0)):
+        raise InputError(f"{subject} must be a number above zero for an attenuation law.")
+    return numbers
