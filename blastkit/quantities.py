@@ -96,7 +96,7 @@ _DESIGN = (
     _Q("subdrill_burden_ratio", "Subdrill/burden", "", "u/b", 0, 5, affects=_BENCH),
     _Q("stemming_depth_ratio", "Stemming/hole depth", "", "h0/h|stemming ratio", 0, 1,
        affects=_BENCH),
-    _Q("block_size_m", "Rock block size", "m", "rbs|xb|in situ block size", _TINY, 50,
+    _Q("block_size_m", "Rock block size", "m", "rbs|xb|block size|in situ block size", _TINY, 50,
        affects=_BENCH),
     _Q("rock_modulus_gpa", "Rock modulus", "GPa", "e|elastic modulus|youngs modulus", _TINY, 500,
        affects=_BENCH),
@@ -107,18 +107,18 @@ _DESIGN = (
     _Q("hole_angle_deg", "Hole angle from horizontal", "°", "", 0, 90),
 )
 _PLACE_AND_WEATHER = (
-    _Q("blast_x_m", "Blast easting", "m", "x blast"),
-    _Q("blast_y_m", "Blast northing", "m", "y blast"),
-    _Q("blast_z_m", "Blast elevation", "m", "z blast"),
-    _Q("station_x_m", "Station easting", "m", "x station|x seism|receiver x|receiver easting"),
-    _Q("station_y_m", "Station northing", "m", "y station|y seism|receiver y|receiver northing"),
-    _Q("station_z_m", "Station elevation", "m", "z station|z seism|receiver z"),
-    _Q("bearing_deg", "Bearing to receiver", "°", "azimuth", 0, 360, affects="airblast"),
+    _Q("blast_x_m", "Blast easting", "m", "x blast|blast x"),
+    _Q("blast_y_m", "Blast northing", "m", "y blast|blast y"),
+    _Q("blast_z_m", "Blast elevation", "m", "z blast|blast z"),
+    _Q("station_x_m", "Station easting", "m", "x station|station x|x seism|receiver x|receiver easting"),
+    _Q("station_y_m", "Station northing", "m", "y station|station y|y seism|receiver y|receiver northing"),
+    _Q("station_z_m", "Station elevation", "m", "z station|station z|z seism|receiver z"),
+    _Q("bearing_deg", "Bearing to receiver", "°", "bearing|azimuth", 0, 360, affects="airblast"),
     _Q("wind_from_deg", "Wind from", "°", "wind direction|wind dir", 0, 360, affects="airblast"),
     _Q("wind_speed_m_s", "Wind speed", "m/s", "wind velocity", 0, 100, affects="airblast"),
-    _Q("temperature_c", "Air temperature", "°C", "temp|air temp", -70, 60, affects="airblast"),
+    _Q("temperature_c", "Air temperature", "°C", "temp|temperature|air temp", -70, 60, affects="airblast"),
     _Q("ppv_limit_mm_s", "PPV limit", "mm/s", "vibration limit", _TINY, 1e4),
-    _Q("aop_limit_db", "Airblast limit", "dB", "", 80, 180),
+    _Q("aop_limit_db", "Airblast limit", "dB", "aop limit", 80, 180),
 )
 _COLUMN_DESIGN = (
     _Q("column_length_mm", "Section length", "mm", "length", _TINY, affects="column"),
@@ -141,17 +141,17 @@ _COLUMN_DESIGN = (
     _Q("reflected_impulse_mpa_ms", "Reflected impulse", "MPa·ms", "", _TINY, affects="column"),
 )
 _OUTCOMES = (
-    _Q("flyrock_m", "Flyrock distance", "m", "frd|fly rock|fly rock distance|throw|max throw",
+    _Q("flyrock_m", "Flyrock distance", "m", "frd|flyrock|fly rock distance|throw|max throw",
        _TINY, 5000, "outcome"),
     _Q("ppv_mm_s", "PPV", "mm/s", "peak particle velocity|max ppv|peak ppv", _TINY, 1e4,
        "outcome"),
-    _Q("pvs_mm_s", "Vector sum", "mm/s", "peak vector sum|vector sum vel|resultant|resultant ppv",
+    _Q("pvs_mm_s", "Vector sum", "mm/s", "pvs|peak vector sum|vector sum vel|resultant|resultant ppv",
        _TINY, 1e4, "outcome"),
-    _Q("longitudinal_mm_s", "Longitudinal velocity", "mm/s", "long|long vel|long ppv|ppv long"
+    _Q("longitudinal_mm_s", "Longitudinal velocity", "mm/s", "long|longitudinal|long vel|long ppv|ppv long"
        "|long peak|longitudinal ppv|radial|radial ppv", 0, 1e4, "outcome"),
-    _Q("transverse_mm_s", "Transverse velocity", "mm/s", "tran|trans|trans vel|tran ppv|trans ppv"
+    _Q("transverse_mm_s", "Transverse velocity", "mm/s", "tran|trans|transverse|trans vel|tran ppv|trans ppv"
        "|ppv tran|ppv trans|tran peak|transverse ppv", 0, 1e4, "outcome"),
-    _Q("vertical_mm_s", "Vertical velocity", "mm/s", "vert|vert vel|vert ppv|ppv vert|vert peak"
+    _Q("vertical_mm_s", "Vertical velocity", "mm/s", "vert|vertical|vert vel|vert ppv|ppv vert|vert peak"
        "|vertical ppv", 0, 1e4, "outcome"),
     _Q("frequency_hz", "Frequency", "Hz", "freq|dominant frequency|zc freq", _TINY, 1e4,
        "outcome"),
@@ -160,7 +160,7 @@ _OUTCOMES = (
     _Q("transverse_hz", "Transverse frequency", "Hz", "trans freq|tran freq", _TINY, 1e4,
        "outcome"),
     _Q("vertical_hz", "Vertical frequency", "Hz", "vert freq", _TINY, 1e4, "outcome"),
-    _Q("aop_db", "Airblast", "dB", "air overpressure|overpressure|air blast|pspl|sound pressure"
+    _Q("aop_db", "Airblast", "dB", "aop|air overpressure|overpressure|air blast|pspl|sound pressure"
        "|sound preassure|peak overpressure", 80, 180, "outcome"),
     _Q("fragment_size_m", "Mean fragment size", "m", "x50", _TINY, 10, "outcome"),
     _Q("deflection_mm", "Deflection", "mm", "bending deflection|maximum displacement"

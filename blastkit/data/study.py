@@ -18,6 +18,7 @@ MIN_GROUPS = 5
 MAX_ROWS = 50_000
 # An input with more gaps than this costs more rows than it is worth, unless the user names it.
 _MAX_MISSING_SHARE = 0.1
+_INFERRED_GROUP = "inferred_group"
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,7 @@ class Study:
     @property
     def groups(self) -> np.ndarray:
         """A number per row, shared by rows that must stay on one side of any split."""
-        rows = pd.Series(self.table.index, index=self.table.index)
-        if self.group is None:
-            return pd.factorize(rows)[0]
-        return pd.factorize(self.table[self.group].astype(str))[0]
+        return pd.factorize(self.table[self.group or _INFERRED_GROUP])[0]
 
     def rows(self, positions: np.ndarray) -> "Study":
         """The same study on some of its rows."""
@@ -86,7 +84,8 @@ class Study:
             f"It predicts {_listed(self.targets)} from {_listed(self.inputs)}."
         ]
         if (count := self.groups.max() + 1) < len(self):
-            lines[0] += f" Splits keep each of the {count} groups in `{self.group}` whole."
+            origin = f"in `{self.group}`" if self.group else "of rows that may be one blast"
+            lines[0] += f" Splits keep each of the {count} groups {origin} whole."
         lines += self.notes
         if self.set_aside:
             lines.append(f"{len(self.set_aside)} rows were set aside; the list below names them.")
@@ -169,17 +168,18 @@ def load_study(
         group = reading.column(group)
     elif usual_group in reading.table:
         group = usual_group
-    reading.require_values([*targets, *chosen])
-    if group:
-        reading.require_group(group)
+    reading.require_values([*targets, *chosen, *filter(None, [group])])
     for name in targets:
         marks = reading.table.get(name + CENSORED_SUFFIX)
         if marks is not None:
             reading.set_rows_aside(
                 marks != "", "only a bound was recorded, which `blastkit fit` can use"
             )
+    table = reading.table
+    if not group:
+        table = table.assign(**{_INFERRED_GROUP: _possible_blasts(table, subject, chosen, targets)})
     study = Study(
-        reading.table,
+        table,
         chosen,
         targets,
         group,
@@ -217,6 +217,15 @@ def _usable(table: pd.DataFrame, candidates: Sequence[str], notes: list[str]) ->
     return usable
 
 
+def _possible_blasts(
+    table: pd.DataFrame, subject: str, inputs: list[str], targets: list[str]
+) -> pd.Series:
+    """With no IDs, readings that share a charge and a date may be one shot; so may duplicates."""
+    shared = [name for name in ("charge_per_delay_kg", "date") if name in table]
+    keys = shared if required_for(subject) and shared else [*inputs, *targets]
+    return table.groupby(keys, dropna=False, sort=False).ngroup()
+
+
 def _check_size(study: Study) -> None:
     if not MIN_ROWS <= len(study) <= MAX_ROWS:
         raise InputError(
@@ -225,8 +234,8 @@ def _check_size(study: Study) -> None:
         )
     if (count := study.groups.max() + 1) < MIN_GROUPS:
         raise InputError(
-            f"{study.source} has only {count} groups in {study.group!r}. Holding whole groups "
-            f"out needs at least {MIN_GROUPS}."
+            f"{study.source} has only {count} blasts or groups that can be told apart, and holding "
+            f"whole ones out needs {MIN_GROUPS}. Name their column with -p group HEADER."
         )
     for name in study.targets:
         if study.table[name].nunique() < 2:

@@ -1,0 +1,157 @@
+"""Numbers and labels as people type them."""
+
+import datetime as dt
+import math
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from blastkit.units import find_unit
+
+_BLANKS = {"", "-", "--", "–", "—", "?", "nil", "n/a", "n.a.", "na", "#n/a", "nan", "null", "none"}
+_NUMBER = re.compile(
+    r"(?P<bound>[<>≤≥]?)=?\s*(?P<sign>[-+−–]?)"
+    r"(?P<digits>\d{1,3}(?:[ '’\u00a0\u202f\u2009]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)"
+    r"(?P<power>[eE][-+]?\d+)?\s*(?P<unit>[^\d\s].{0,11})?"
+)
+_PLAIN = re.compile(r"-?\d+(\.\d+)?")
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_WRITTEN_WITH = {
+    ".": re.compile(r"(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?"),
+    ",": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
+}
+_BOUND_OF = {"": "", "<": "<", "≤": "<", ">": ">", "≥": ">"}
+_COMPASS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw".split()  # noqa: SIM905
+
+
+class Number(NamedTuple):
+    """One cell: its value (NaN if blank or faulty), "<" or ">", a unit, and any fault."""
+
+    value: float = math.nan
+    bound: str = ""
+    unit: str | None = None
+    fault: str = ""
+
+
+class AmbiguousNumber(ValueError):
+    """A cell such as 1,250 with nothing in the file to say what its separator means."""
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as a spreadsheet shows it, without surrounding space."""
+    if isinstance(cell, str):
+        return cell.strip().strip("\u200b\ufeff")
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def is_blank(text: str) -> bool:
+    """Whether the text is one of the ways people write "no value"."""
+    return text.casefold() in _BLANKS
+
+
+def _match(text: str) -> re.Match[str] | None:
+    match = _NUMBER.fullmatch(text.removeprefix("'"))
+    return match if match and (not match["unit"] or find_unit(match["unit"])) else None
+
+
+def looks_numeric(text: str) -> bool:
+    """Whether the text is a number in any spelling."""
+    return bool(_PLAIN.fullmatch(text) or _match(text))
+
+
+def _digits(match: re.Match[str]) -> str:
+    return re.sub(r"[^\d.,]", "", match["digits"])
+
+
+def _marks_that_fit(match: re.Match[str]) -> list[str]:
+    digits = _digits(match)
+    marks = [mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(digits)]
+    # Nobody groups thousands in "1.250E+02".
+    return marks[:1] if match["power"] and "," not in digits else marks
+
+
+def decimal_marks(cells: Iterable[Any]) -> set[str]:
+    """The decimal marks that these cells prove to be in use."""
+    marks: set[str] = set()
+    for cell in set(cells):
+        if isinstance(cell, str) and ("," in cell or ("." in cell and "." not in marks)):
+            match = _match(cell_text(cell))
+            if match and len(fitting := _marks_that_fit(match)) == 1:
+                marks.update(fitting)
+    return marks
+
+
+def _compass_deg(text: str) -> float | None:
+    letters = re.sub(r"orth|outh|ast|est|[\s-]", "", text.casefold())
+    return 22.5 * _COMPASS.index(letters) if letters in _COMPASS else None
+
+
+def _number(cell: Any, decimal: str | None, quantity: str | None) -> Number:
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        return Number(float(cell))
+    text = cell_text(cell)
+    if decimal == "." and _PLAIN.fullmatch(text) and len(text) < 30:
+        return Number(float(text))
+    if is_blank(text):
+        return Number()
+    if quantity in ("wind_from_deg", "bearing_deg") and (angle := _compass_deg(text)) is not None:
+        return Number(angle)
+    if text.casefold() == "calm" and quantity in ("wind_speed_m_s", "wind_from_deg"):
+        return Number(0.0, unit="m/s" if "speed" in quantity else None)
+    match = _match(text)
+    marks = _marks_that_fit(match) if match else []
+    if not match or not marks:
+        return Number(fault=f"{text[:40]!r} is not a number")
+    digits = _digits(match)
+    if len(marks) == 2 and _EITHER_WAY.fullmatch(digits):
+        if decimal is None:
+            raise AmbiguousNumber(text)
+        marks = [decimal]
+    plain = digits.replace("," if marks[0] == "." else ".", "").replace(",", ".")
+    value = float(plain + (match["power"] or "")) * (1 if match["sign"] in ("", "+") else -1)
+    if not math.isfinite(value):
+        return Number(fault=f"{text[:40]!r} is too large")
+    return Number(value, _BOUND_OF[match["bound"]], match["unit"])
+
+
+def read_numbers(cells: pd.Series, decimal: str | None, quantity: str | None) -> pd.DataFrame:
+    """A row of :class:`Number` fields per cell. Each distinct cell is parsed once."""
+    # Keyed by type too, because True == 1.0.
+    codes: dict[tuple[type, Any], int] = {}
+    positions = [codes.setdefault((type(cell), cell), len(codes)) for cell in cells.to_numpy()]
+    numbers = [_number(cell, decimal, quantity) for _, cell in codes]
+    table = pd.DataFrame(numbers, columns=Number._fields, dtype=object).astype({"value": float})
+    return table.iloc[positions].set_axis(cells.index)
+
+
+def read_labels(cells: pd.Series, ignore_case: bool = False) -> pd.Series:
+    """Cells as text; with ``ignore_case``, "b 1" joins an earlier "B 1"."""
+    first_spelling: dict[str, str] = {}
+    labels: dict[Any, str | None] = {}
+    for cell in dict.fromkeys(cells.to_numpy()):
+        text = cell_text(cell)
+        key = " ".join(text.casefold().split()) if ignore_case else text
+        labels[cell] = None if is_blank(text) else first_spelling.setdefault(key, text)
+    return pd.Series([labels[cell] for cell in cells.to_numpy()], index=cells.index, dtype=object)
+
+
+def iso_dates(labels: Sequence[str]) -> dict[str, str] | None:
+    """Each date spelling in ISO form, or None where day and month cannot be told apart."""
+    pairs = [re.match(r"(\d\d?)[-/. ](\d\d?)[-/. ]\d\d", text) for text in labels]
+    leading = [(int(pair[1]), int(pair[2])) for pair in pairs if pair]
+    day_first = any(first > 12 for first, _ in leading)
+    if day_first == any(second > 12 for _, second in leading) and any(a != b for a, b in leading):
+        return None
+    dates = {}
+    for text, pair in zip(labels, pairs, strict=True):
+        with warnings.catch_warnings(action="ignore"):
+            moment = pd.to_datetime(text, dayfirst=day_first and bool(pair), errors="coerce")
+        if pd.isna(moment) or moment.year < 1900:
+            dates[text] = text
+        else:
+            timed = moment.time() != dt.time()
+            dates[text] = moment.isoformat(sep=" ") if timed else moment.date().isoformat()
+    return dates

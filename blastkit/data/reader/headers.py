@@ -1,0 +1,116 @@
+"""What a header says: which quantity, in which unit."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from blastkit.quantities import QUANTITIES
+from blastkit.units import find_unit
+
+_BRACKETED = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
+_SYNONYMS = {"maximum": "max", "over": "per", "number": "no", "nr": "no", "wt": "weight"}
+_NO_UNIT = {"", "-", "–", "1", "ratio", "m/m", "dimensionless"}
+# "Charge" may be per hole, per delay or in total; only a unit such as kg/delay settles it.
+_SOME_CHARGE = re.compile(r"(max)?(charge|explosives?|q|w)?(weight|mass)?")
+# These, like one- and two-letter symbols, name a quantity only beside its usual unit.
+_VAGUE_WORDS = {"length", "width", "height"}
+
+
+@dataclass(frozen=True)
+class Header:
+    """``unit`` is a known symbol, else the header's own unrecognised text, else None."""
+
+    quantity: str | None
+    unit: str | None
+
+
+def header_key(text: str) -> str:
+    """A header without case, spacing or punctuation."""
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("/", " per ")
+    return "".join(_SYNONYMS.get(word, word) for word in re.findall(r"[^\W_]+", plain))
+
+
+_BY_NAME = {header_key(name): name for name in QUANTITIES}
+_BY_ALIAS = {
+    header_key(alias): quantity.name
+    for quantity in QUANTITIES.values()
+    for alias in (quantity.words, *quantity.aliases.split("|"))
+    if alias
+}
+
+
+def find_quantity(text: str) -> str | None:
+    """The canonical name that a user means by a name or an alias."""
+    key = header_key(text)
+    return _BY_NAME.get(key) or _BY_ALIAS.get(key)
+
+
+def unit_in_cell(text: str) -> str | None:
+    """The unit's symbol, where a cell holds nothing but a unit."""
+    unit = find_unit(text) or find_unit(text.strip().strip("()[]{}"))
+    return unit.symbol if unit else None
+
+
+@lru_cache(maxsize=4096)
+def parse_header(text: str) -> Header:
+    """Recognise a header.
+
+    >>> parse_header("MIC (lbs)")
+    Header(quantity='charge_per_delay_kg', unit='lb')
+    """
+    if len(text) > 200:
+        return Header(None, None)
+    text = " ".join(re.sub(r"(?i)\bdB ?\((l|lin|z|a|c)\)", r"dB\1", text).split())
+    remarks = [part.strip() for part in _BRACKETED.findall(text)]
+    words = _BRACKETED.sub(" ", text).strip()
+    units = [part for part in remarks if find_unit(part)]
+    remarks = [part for part in remarks if part not in units and part.casefold() not in _NO_UNIT]
+
+    if name := _BY_NAME.get(header_key(words)):
+        units += filter(None, [QUANTITIES[name].unit])
+    else:
+        words, trailing = _split_trailing_unit(words)
+        units += filter(None, [trailing])
+        name = _named_by(words, units, remarks)
+
+    symbols = list(dict.fromkeys(filter(None, map(unit_in_cell, units))))
+    # "Burden (B)" repeats the name; "PPV (predicted)" is something else.
+    remarks = [part for part in remarks if find_quantity(part) != name or name is None]
+    if symbols and any(len(part) > 2 for part in remarks):
+        name = None
+    unit = " and ".join(symbols or remarks) or None
+    if name and QUANTITIES[name].role == "label":
+        return Header(None if symbols else name, None)
+    if name and _is_vague(words):
+        usual = QUANTITIES[name].unit
+        if unit not in (usual or None, "ft" if usual == "m" else usual):
+            name = None
+    return Header(name, unit)
+
+
+def _is_vague(words: str) -> bool:
+    key = header_key(words)
+    return 0 < len(key) <= 2 or key in _VAGUE_WORDS
+
+
+def _split_trailing_unit(words: str) -> tuple[str, str | None]:
+    if header_key(words) in _BY_ALIAS:
+        return words, None
+    for start in (0, *(gap.end() for gap in re.finditer(r"[\s_,/:-]+", words))):
+        name = re.sub(r"(?i)[\s_]in[\s_]$", "", words[:start])
+        if find_unit(words[start:]):
+            return name.rstrip(" _,/:-"), words[start:]
+    return words, None
+
+
+def _named_by(words: str, units: list[str], remarks: list[str]) -> str | None:
+    key = header_key(words)
+    per_delay = any(re.search(r"(?i)delay|8 ?ms", part) for part in units)
+    if per_delay and _SOME_CHARGE.fullmatch(key):
+        return "charge_per_delay_kg"
+    if key in _BY_ALIAS:
+        return _BY_ALIAS[key]
+    # "Charge (MIC)": the abbreviation names it.
+    named = {_BY_ALIAS.get(header_key(part)) for part in remarks if part.isupper() and part[2:]}
+    return named.pop() if len(named) == 1 and _SOME_CHARGE.fullmatch(key) else None

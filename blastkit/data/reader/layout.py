@@ -1,0 +1,157 @@
+"""Where the table lies among a sheet's titles, headers, units and notes."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from blastkit.data.reader.cells import cell_text, looks_numeric
+from blastkit.data.reader.grid import HEAD_ROWS, Grid, Rows
+from blastkit.data.reader.headers import header_key, parse_header, unit_in_cell
+from blastkit.errors import InputError
+
+_MAX_HEADER_DEPTH = 4
+_SUMMARY_WORD = re.compile(
+    r"(grand |sub ?)?totals?|sum|mean|average|avg|median|minimum|maximum|count|variance|skewness"
+    r"|st(d|andard)?\.? ?(dev(iation)?)?|stdev\.?[sp]?"
+)
+_MAYBE_SUMMARY_WORD = {"min", "max", "sd", "st"}  # also names of people and stations
+
+
+@dataclass
+class Layout:
+    """The header of each column and the data rows, keyed by their numbers in the file."""
+
+    headers: list[str]
+    rows: dict[int, list[Any]] = field(default_factory=dict)
+    #: Rows that are plainly no records, and rows that may be broken ones.
+    not_records: dict[int, str] = field(default_factory=dict)
+    unreadable: dict[int, str] = field(default_factory=dict)
+    title_rows: list[int] = field(default_factory=list)
+
+
+def _texts(row: list[Any]) -> list[str]:
+    return [cell_text(cell) for cell in row]
+
+
+def _is_words(row: list[Any]) -> bool:
+    filled = [text for text in _texts(row) if text]
+    return 4 * sum(map(looks_numeric, filled)) < len(filled)
+
+
+def _joined(rows: Rows) -> list[str]:
+    width = max(map(len, rows))
+    padded = [_texts(row) + [""] * (width - len(row)) for row in rows]
+    # A heading merged down the header's rows counts once.
+    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*padded, strict=True)]
+
+
+def _best_header(rows: Rows, named: Collection[str]) -> tuple[int, list[int]]:
+    """The run of rows that, read downward, names the most quantities, and how many it names."""
+    filled = [at for at, row in enumerate(rows[:HEAD_ROWS]) if any(_texts(row))]
+    worded = {at for at in filled if _is_words(rows[at])}
+    best: tuple[float, ...] = (0, 0, 0)
+    known, best_run = 0, []
+    for first in range(len(filled)):
+        for last in range(first, min(first + _MAX_HEADER_DEPTH, len(filled))):
+            if filled[last] not in worded:
+                break
+            run = filled[first : last + 1]
+            texts = set(_joined([rows[at] for at in run])) - {""}
+            found = [parse_header(text) for text in texts]
+            count = len({header.quantity for header in found if header.quantity})
+            count += sum(header_key(text) in named for text in texts)
+            with_unit = sum(bool(header.quantity and header.unit) for header in found)
+            # A lone known word, such as a title "Site", does not outrank a wide row of headers.
+            merit = (count + with_unit if count > 1 else 0, len(texts), -len(run))
+            if merit > best:
+                best, known, best_run = merit, count, run
+    return known, best_run
+
+
+def known_headers(rows: Rows) -> int:
+    """How many quantities the best header among these rows names."""
+    return _best_header(rows, ())[0]
+
+
+def find_layout(grid: Grid, named: Collection[str]) -> Layout:
+    """Split a grid into header and records. ``named`` are headers that the user mentioned."""
+    _, run = _best_header(grid.rows, {header_key(name) for name in named})
+    if not run:
+        raise InputError(
+            f"{grid.source} has no row of headers. Put one above the numbers, naming each "
+            "quantity and its unit, such as: Blast, Distance (m), Charge per delay (kg), PPV (mm/s)"
+        )
+    header_rows = [grid.rows[at] for at in run]
+    layout = Layout(_joined(header_rows))
+    if run[0]:
+        _take_group_headings(layout, grid.rows[run[0] - 1])
+    for number, row in enumerate(grid.rows[: run[0]], start=1):
+        if sum(map(looks_numeric, _texts(row))) > 1:
+            layout.unreadable[number] = "it holds numbers but lies above the header"
+        elif any(_texts(row)):
+            layout.title_rows.append(number)
+    _sort_body(grid, layout, header_rows, run[-1] + 1)
+    return layout
+
+
+def _take_group_headings(layout: Layout, row_above: list[Any]) -> None:
+    """Use a heading such as "Frequency" over "Vert" where the two together name a quantity."""
+    for position, heading in enumerate(_texts(row_above)[: len(layout.headers)]):
+        own = layout.headers[position]
+        if heading and own and parse_header(f"{heading} {own}").quantity:
+            layout.headers[position] = f"{heading} {own}"
+
+
+def _sort_body(grid: Grid, layout: Layout, header_rows: Rows, start: int) -> None:
+    body = grid.rows[start:]
+    width = len(layout.headers)
+    usual_width = max([width, *(w for w, _ in Counter(map(len, body)).most_common(1))])
+    repeats = [_texts(row) for row in header_rows]
+    doubtful: dict[int, str] = {}
+    for number, row in enumerate(body, start=start + 1):
+        first = next(filter(None, map(cell_text, row)), "")
+        if not first:
+            continue
+        word = first.casefold().strip(" .:=")
+        if not any(looks_numeric(cell_text(cell)) for cell in reversed(row)):
+            _sort_words(grid.source, layout, number, _texts(row), repeats)
+        elif word not in _MAYBE_SUMMARY_WORD and _SUMMARY_WORD.fullmatch(word):
+            layout.not_records[number] = f"a summary row ({first})"
+        elif len(row) > usual_width or any(map(cell_text, row[width:])):
+            layout.unreadable[number] = (
+                f"it has {len(row)} cells under {width} headers; put quotes around any value "
+                f"that holds {grid.delimiter!r}"
+            )
+        else:
+            layout.rows[number] = row if len(row) == width else (row + [""] * width)[:width]
+            if word in _MAYBE_SUMMARY_WORD:
+                doubtful[number] = word
+    if len(set(doubtful.values())) > 1 or any("summary" in r for r in layout.not_records.values()):
+        for number, word in doubtful.items():
+            # A station of that name has more rows, and they lie among the others.
+            if number > len(grid.rows) - 12 and Counter(doubtful.values())[word] == 1:
+                del layout.rows[number]
+                layout.not_records[number] = f"a summary row ({word})"
+
+
+def _sort_words(
+    source: str, layout: Layout, number: int, texts: list[str], repeats: list[list[str]]
+) -> None:
+    filled = [text for text in texts if text.strip("-–")]
+    units = [unit_in_cell(text) for text in texts]
+    if texts in repeats:
+        layout.not_records[number] = "the header again"
+    elif sum(map(bool, units)) >= max(2, len(filled) / 2):
+        for position, unit in enumerate(units[: len(layout.headers)]):
+            if unit and parse_header(layout.headers[position]).unit != unit:
+                layout.headers[position] += f" ({unit})"
+        layout.not_records[number] = "a row of units, applied to the headers"
+    elif len({parse_header(text).quantity for text in filled if text[2:]} - {None}) > 1:
+        raise InputError(
+            f"{source}, row {number}: a second table starts here, with other headers. Move it "
+            "to its own sheet or file."
+        )
+    else:
+        layout.unreadable[number] = f"it holds no numbers ({' '.join(filled)[:40]!r})"

@@ -1,0 +1,46 @@
+"""Statistics typed under a table with no label to say what they are."""
+
+import numpy as np
+import pandas as pd
+
+_STATISTICS = {
+    "mean": "mean",
+    "standard deviation": "std",
+    "total": "sum",
+    "minimum": "min",
+    "maximum": "max",
+    "median": "median",
+}
+# A real record can be the smallest, largest or middle one in every column.
+_NEVER_A_RECORD = {"mean", "standard deviation", "total"}
+_TOLERANCE = 0.01
+_MIN_RECORDS = 4
+
+
+def find_summary_rows(numbers: pd.DataFrame, identifiers: pd.Series | None) -> dict[int, str]:
+    """The trailing rows that repeat a statistic of the rows above, with that statistic's name."""
+    for count in range(min(len(_STATISTICS), len(numbers) - _MIN_RECORDS), 0, -1):
+        records, tail = numbers.iloc[:-count], numbers.iloc[-count:]
+        if identifiers is not None and identifiers[tail.index].notna().any():
+            continue
+        records = records.loc[:, records.max() > records.min()]
+        apart = identifiers is not None or tail.index[0] > records.index[-1] + 1
+        statistics = records.agg(list(_STATISTICS.values())) if records.size else records
+        found = {
+            row: _statistic_of(values[records.columns].dropna(), statistics, 2 if apart else 3)
+            for row, values in tail.iterrows()
+        }
+        names = set(found.values())
+        convincing = names & _NEVER_A_RECORD or (apart and (count > 1 or records.shape[1] > 3))
+        if "" not in names and len(names) == count and convincing:
+            return found
+    return {}
+
+
+def _statistic_of(values: pd.Series, statistics: pd.DataFrame, min_columns: int) -> str:
+    for name, method in _STATISTICS.items():
+        if len(values) >= min_columns:
+            agrees = np.isclose(values, statistics.loc[method, values.index], _TOLERANCE, 0)
+            if agrees.sum() >= max(min_columns, 0.75 * len(values)):
+                return name
+    return ""
