@@ -1,0 +1,76 @@
+"""A blend of surfaces with its margins, for recorded stations and for new locations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from blastkit.site.bound import Margin
+from blastkit.site.features import Features
+from blastkit.site.surface import Surface
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Weights on the surfaces, which sum to one, and the margin calibrated for them."""
+
+    weights: dict[str, float]
+    margin: Margin
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The log median and log upper bound from one set of features.
+
+    Attributes
+    ----------
+    typical
+        The value that stands in for a feature that a plan lacks.
+    effect_sd
+        How much each feature moves the prediction over the records: the price of lacking it.
+    station_variance
+        Extra variance at each recorded station, for those with fewer readings than usual.
+    """
+
+    surfaces: dict[str, Surface]
+    recorded: Blend
+    new: Blend
+    typical: dict[str, float]
+    effect_sd: dict[str, float]
+    station_variance: dict[str, float]
+
+    def filled(self, features: Features, rows: int) -> Features:
+        """The features, with typical values in their gaps."""
+        return {
+            name: np.nan_to_num(features.get(name, np.full(rows, value)), nan=value)
+            for name, value in self.typical.items()
+        }
+
+    def lacking(self, features: Features, rows: int) -> dict[str, np.ndarray]:
+        """For each feature that moves the prediction, the rows that lack it."""
+        blank = np.full(rows, np.nan)
+        return {name: np.isnan(features.get(name, blank)) for name in self.effect_sd}
+
+    def __call__(
+        self, features: Features, stations: np.ndarray, confidence: float, novelty: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """``stations`` is "" at new locations; ``novelty`` adds that multiple of the variance."""
+        rows = len(stations)
+        filled = self.filled(features, rows)
+        # Lacking inputs may be correlated, so their effects add, not their variances.
+        unknown_sd = sum(
+            self.effect_sd[name] * gaps for name, gaps in self.lacking(features, rows).items()
+        )
+        variance = unknown_sd**2 + novelty * self.recorded.margin.sigma**2
+        by_surface = {name: surface(filled, stations) for name, surface in self.surfaces.items()}
+        station_variance = np.array([self.station_variance.get(name, 0.0) for name in stations])
+
+        def blended(blend: Blend, extra_variance: np.ndarray) -> np.ndarray:
+            median = sum(weight * by_surface[name] for name, weight in blend.weights.items())
+            return np.array([median, median + blend.margin(filled, extra_variance, confidence)])
+
+        median, upper = np.where(
+            stations != "",
+            blended(self.recorded, variance + station_variance),
+            blended(self.new, variance),
+        )
+        return median, upper
