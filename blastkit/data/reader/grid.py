@@ -109,6 +109,8 @@ def _read_text(source: str, content: bytes, known_headers: Callable[[Rows], int]
 def _check_archive(source: str, content: bytes) -> None:
     """Refuse before unpacking: the workbook library allocates a sheet's whole bounding box."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if "content.xml" in archive.namelist():
+            raise InputError(f"{source} is an OpenDocument file. Save it as .xlsx or CSV.")
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
             raise _too_large(source, f"{MAX_UNPACKED_MB} MB unpacked")
         for name in archive.namelist():

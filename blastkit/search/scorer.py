@@ -1,0 +1,238 @@
+"""Cross-validate candidates on fixed folds: each one once, by the quickest valid path."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+from sklearn.model_selection import GridSearchCV, check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import indexable
+
+from blastkit.models.knn import KernelKNNRegressor
+from blastkit.search.folds import PredictionScorer, prepare_folds
+from blastkit.search.shared_distances import SharedDistances
+from blastkit.search.shared_trees import SharedTrees
+from blastkit.search.space import Candidate, SearchSpace, SpaceSpec, candidate_key
+
+PLAIN = "cross-validation"
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """One candidate's scores: an array over the folds for each of "test_score" and the like."""
+
+    candidate: Candidate  # held so that the ids in its key stay its own
+    scores: dict[str, np.ndarray]
+    engine: str
+    #: Mean and standard deviation over the folds of the fit time, then of the score time.
+    seconds: tuple[float, float, float, float] = (0, 0, 0, 0)
+    failure: str = ""
+
+
+def seeded(estimator: Any, seed: int | None) -> Any:
+    """A clone in which each ``random_state`` that was left open is set to ``seed``."""
+    model = clone(estimator)
+    settings = model.get_params()
+    unset = [n for n, v in settings.items() if n.split("__")[-1] == "random_state" and v is None]
+    return model.set_params(**dict.fromkeys(unset, seed))
+
+
+class CandidateScorer:
+    """Call it with a dictionary of settings to get their mean cross-validated score.
+
+    Keep one for a model and its folds, and grids, Optuna and repeated searches all share its
+    work. A candidate's score does not depend on what was scored before it.
+
+    Parameters
+    ----------
+    estimator, cv, scoring, n_jobs, pre_dispatch, error_score, return_train_score
+        As in scikit-learn's ``GridSearchCV``.
+    X, y, groups
+        The training rows.
+    random_state
+        Seeds whatever randomness the estimator leaves open.
+    fit_params
+        Passed to the estimator's ``fit``.
+    metric
+        Which of several scorers a call returns; by default the first.
+    space, evaluations
+        The coming search, if known. On large tables this keeps forests from growing trees that
+        would not repay their cost.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> X, y = make_friedman1(60, random_state=0)
+    >>> score = CandidateScorer(ExtraTreesRegressor(), X, y, cv=3, random_state=0)
+    >>> score({"n_estimators": 40, "max_depth": 8}) > score({"n_estimators": 40, "max_depth": 1})
+    True
+    >>> score.engine
+    'shared-trees'
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        y: Any = None,
+        *,
+        groups: Any = None,
+        cv: Any = None,
+        scoring: Any = None,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+        pre_dispatch: int | str = "2*n_jobs",
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+        fit_params: Mapping[str, Any] | None = None,
+        metric: str | None = None,
+        space: SpaceSpec | None = None,
+        evaluations: int | None = None,
+    ) -> None:
+        self.estimator = seeded(estimator, random_state)
+        self._X, self._y, groups = indexable(X, y, groups)
+        splitter = check_cv(cv, self._y, classifier=is_classifier(estimator))
+        self.folds = list(splitter.split(self._X, self._y, groups))
+        self._fit_params, self._metric, self._error_score = (
+            dict(fit_params or {}),
+            metric,
+            error_score,
+        )
+        self._plain_settings = {
+            "scoring": scoring,
+            "n_jobs": n_jobs,
+            "pre_dispatch": pre_dispatch,
+            "error_score": error_score,
+            "return_train_score": return_train_score,
+        }
+        self._done: dict[tuple, Evaluation] = {}
+        self._shared: SharedTrees | SharedDistances | None = None
+        if not (self._fit_params or return_train_score):
+            # Whatever the shared engines cannot take, scikit-learn scores or refuses in its way.
+            with suppress(ValueError, TypeError):
+                self._share_work(scoring, n_jobs, space, evaluations)
+
+    def _share_work(
+        self, scoring: Any, n_jobs: int | None, space: SpaceSpec | None, evaluations: int | None
+    ) -> None:
+        model, preprocessing, self._prefix = self.estimator, None, ""
+        if type(model) is Pipeline:
+            preprocessing = model[:-1] if len(model) > 1 else None
+            self._prefix, model = f"{model.steps[-1][0]}__", model[-1]
+        if type(model) not in (RandomForestRegressor, ExtraTreesRegressor, KernelKNNRegressor):
+            return
+        self._score_predictions = PredictionScorer(scoring, self._X, self._y, self.folds)
+        folds = prepare_folds(preprocessing, self._X, self._y, self.folds)
+        if isinstance(model, KernelKNNRegressor):
+            self._shared = SharedDistances(model, folds)
+            return
+        choices: dict[str, Any] | None = None
+        if space is not None:
+            choices = {}
+            for dimension in SearchSpace(space).dimensions:
+                name, values = dimension.name.removeprefix(self._prefix), dimension.values
+                known = choices.get(name, ())
+                choices[name] = None if values is None or known is None else [*known, *values]
+        fresh_seed = int(np.random.default_rng().integers(2**31))
+        self._shared = SharedTrees(model, folds, fresh_seed, n_jobs, choices, evaluations)
+
+    @property
+    def engine(self) -> str:
+        """The paths taken so far: "shared-trees", "shared-distances" or "cross-validation"."""
+        used = sorted({done.engine for done in self._done.values() if not done.failure})
+        return " + ".join(used) or (self._shared.name if self._shared else PLAIN)
+
+    @property
+    def distinct_candidates(self) -> int:
+        """How many different candidates have been scored."""
+        return len(self._done)
+
+    def __call__(self, candidate: Candidate) -> float:
+        return self.score_many([candidate])[0]
+
+    def score_many(self, candidates: Sequence[Candidate]) -> list[float]:
+        """Mean scores of several candidates, which ``n_jobs`` can then work on side by side."""
+        fold_scores = [self._leading(done.scores) for done in self.evaluate(candidates)]
+        return np.mean(fold_scores, axis=1).tolist()
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        """Each candidate's scores, fold by fold."""
+        keys = [candidate_key(candidate) for candidate in candidates]
+        left_over = {}
+        for key, candidate in zip(keys, candidates, strict=True):
+            if key in self._done or key in left_over:
+                continue
+            if evaluation := self._from_shared_work(candidate):
+                self._done[key] = evaluation
+            else:
+                left_over[key] = candidate
+        if left_over:
+            self._done.update(zip(left_over, self._plainly(list(left_over.values())), strict=True))
+        return [self._done[key] for key in keys]
+
+    def scores_by_forest_size(self, candidate: Candidate) -> np.ndarray:
+        """Mean scores of a forest with 1, 2, ... up to the candidate's number of trees."""
+        if not isinstance(self._shared, SharedTrees):
+            raise ValueError("Scores by size need a forest on the shared-tree path.")
+        staged = self._shared.predict(self._final_step_settings(candidate), staged=True)
+        scores = {f"test_{name}": value for name, value in self._score_predictions(staged).items()}
+        return self._leading(scores).mean(axis=-1)
+
+    def _leading(self, scores: Mapping[str, np.ndarray]) -> np.ndarray:
+        if not scores:
+            return np.full(len(self.folds), self._error_score, dtype=float)
+        return scores.get(f"test_{self._metric}", next(iter(scores.values())))
+
+    def _final_step_settings(self, candidate: Candidate) -> Candidate:
+        if not self._prefix:
+            return candidate
+        if not all(name.startswith(self._prefix) for name in candidate):
+            raise ValueError("The candidate changes the preprocessing.")
+        return {name.removeprefix(self._prefix): value for name, value in candidate.items()}
+
+    def _from_shared_work(self, candidate: Candidate) -> Evaluation | None:
+        if self._shared is None:
+            return None
+        started = perf_counter()
+        try:
+            predictions = self._shared.predict(self._final_step_settings(candidate))
+        except (ValueError, TypeError):
+            return None
+        predicted = perf_counter()
+        try:
+            scores = self._score_predictions(predictions)
+        except Exception:  # users' scorers may need a real model in any number of ways
+            self._shared = None
+            return None
+        folds = len(self.folds)
+        seconds = ((predicted - started) / folds, 0, (perf_counter() - predicted) / folds, 0)
+        named = {f"test_{name}": values for name, values in scores.items()}
+        return Evaluation(candidate, named, self._shared.name, seconds)
+
+    def _plainly(self, candidates: list[Candidate]) -> list[Evaluation]:
+        grid = [{name: [value] for name, value in one.items()} for one in candidates]
+        search = GridSearchCV(
+            self.estimator, grid, cv=self.folds, refit=False, **self._plain_settings
+        )
+        try:
+            results = search.fit(self._X, self._y, **self._fit_params).cv_results_
+        except ValueError as error:
+            # One batch that fails throughout does not end a search.
+            if "fits failed" not in str(error):
+                raise
+            return [Evaluation(one, {}, PLAIN, failure=str(error)) for one in candidates]
+        names = [key.removeprefix("split0_") for key in results if key.startswith("split0_")]
+        folds = range(len(self.folds))
+        tables = {n: np.column_stack([results[f"split{i}_{n}"] for i in folds]) for n in names}
+        times = [results[f"{s}_{step}_time"] for step in ("fit", "score") for s in ("mean", "std")]
+        return [
+            Evaluation(one, {name: table[row] for name, table in tables.items()}, PLAIN, seconds)
+            for row, (one, seconds) in enumerate(
+                zip(candidates, zip(*times, strict=True), strict=True)
+            )
+        ]

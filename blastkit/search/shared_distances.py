@@ -1,0 +1,29 @@
+"""Score kernel KNN from one table of coordinate differences, which serves every k, p and kernel."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from blastkit.models.knn import KernelKNNRegressor, check_settings
+from blastkit.models.neighbours import NeighbourTable
+from blastkit.search.folds import Fold
+
+
+class SharedDistances:
+    """Held-out predictions of a :class:`KernelKNNRegressor`, equal to its own."""
+
+    name = "shared-distances"
+
+    def __init__(self, model: KernelKNNRegressor, folds: list[Fold]) -> None:
+        self._defaults = model.get_params()
+        self._table = NeighbourTable([(f.train_x, f.train_y, f.test_x) for f in folds])
+        self._fewest_rows = min(len(fold.train_y) for fold in folds)
+
+    def predict(self, candidate: Mapping[str, Any]) -> np.ndarray:
+        """Predictions for all folds in order. Raises for a candidate that is not plainly valid."""
+        settings = self._defaults | dict(candidate)
+        check_settings(**settings)
+        if settings["n_neighbors"] >= self._fewest_rows:
+            raise ValueError("The model lowers k to fit each fold, so the folds differ in it.")
+        return self._table.predict(**settings)

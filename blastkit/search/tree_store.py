@@ -1,0 +1,139 @@
+"""Trees grown once, from which any smaller, shallower forest is read off."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from blastkit.search.folds import Fold
+from blastkit.search.tree_builder import grow_trees
+
+_BLOCK_NODES = 2**20
+_ALLOWANCE_LOCK = Lock()
+
+
+@dataclass
+class Allowance:
+    """Memory that the stores of one search may still take."""
+
+    free_bytes: int
+
+    def take(self, size_bytes: int) -> bool:
+        """Reserve memory, if that much is left."""
+        with _ALLOWANCE_LOCK:
+            granted = size_bytes <= self.free_bytes
+            self.free_bytes -= size_bytes * granted
+        return granted
+
+
+@dataclass(frozen=True)
+class _Block:
+    """The nodes of several trees end to end, and the leaf that each held-out row reaches."""
+
+    value: np.ndarray  # (node, output), less the training mean so that float32 suffices
+    depth: np.ndarray
+    parent_rows: np.ndarray  # training rows in the node's parent
+    leaf: np.ndarray  # (tree, held-out row)
+    end: np.ndarray  # one past each tree's last node
+
+    def read(self, trees: int, cut: tuple[float, int] | None) -> np.ndarray:
+        """Each of the first trees' predictions, were it stopped by (max_depth, min_samples_split)."""
+        node = self.leaf[:trees]
+        if cut is not None:
+            stop = self.end[len(node) - 1]
+            exists = (self.depth[:stop] <= cut[0]) & (self.parent_rows[:stop] >= cut[1])
+            # Nodes are numbered depth first, so a node that is cut away comes after the
+            # ancestor at which its rows now stop, with no surviving node between them.
+            node = np.flatnonzero(exists).take(np.cumsum(exists, dtype=np.int32).take(node) - 1)
+        return self.value.take(node, axis=0)
+
+    def then(self, other: "_Block") -> "_Block":
+        """Both blocks as one."""
+        offset = self.end[-1]
+        shifted = {**vars(other), "leaf": other.leaf + offset, "end": other.end + offset}
+        return _Block(
+            **{name: np.concatenate([a, shifted[name]]) for name, a in vars(self).items()}
+        )
+
+
+class TreeStore:
+    """One fold's trees for one setting, grown on demand.
+
+    Tree number t is always the same tree, whatever was asked for before and whether or not there
+    was memory to keep it.
+    """
+
+    def __init__(
+        self,
+        template: Any,
+        max_depth: int | None,
+        fold: Fold,
+        draws: int | None,
+        seed: list[int],
+        allowance: Allowance,
+    ) -> None:
+        self._grow_trees = partial(
+            grow_trees, template, max_depth, fold.train_x, fold.train_y, draws
+        )
+        self._test_x, self._rows, self._allowance = fold.test_x, len(fold.train_y), allowance
+        self._mean = fold.train_y.mean(axis=0)
+        self._random_state = np.random.PCG64(seed).state
+        self._blocks: list[_Block] = []
+        self.size = 0
+
+    def predict(self, trees: int, cut: tuple[float, int] | None, staged: bool) -> np.ndarray:
+        """Held-out predictions of a forest; ``staged`` gives them for every size up to it."""
+        parts, wanted = [], trees
+        for block in self._blocks_holding(trees):
+            parts.append(block.read(wanted, cut))
+            if not (wanted := wanted - len(parts[-1])):
+                break
+        by_tree = np.concatenate(parts)
+        if staged:
+            return by_tree.cumsum(0, float) / np.arange(1, trees + 1)[:, None, None] + self._mean
+        return by_tree.sum(0, float) / trees + self._mean
+
+    def _blocks_holding(self, trees: int) -> Iterator[_Block]:
+        yield from list(self._blocks)
+        grown, bits = self.size, np.random.PCG64(0)
+        bits.state = self._random_state  # as it stood after the last tree that was kept
+        random = np.random.RandomState(bits)
+        while grown < trees:
+            count = min(trees - grown, max(1, _BLOCK_NODES // (2 * self._rows)))
+            keeping = grown == self.size
+            block = self._grow(count, random)
+            grown += count
+            if keeping and self._allowance.take(sum(a.nbytes for a in vars(block).values())):
+                self.size, self._random_state = grown, bits.state
+                small = self._blocks and len(self._blocks[-1].depth) < _BLOCK_NODES // 2
+                self._blocks.append(self._blocks.pop().then(block) if small else block)
+            yield block
+
+    def _grow(self, count: int, random: np.random.RandomState) -> _Block:
+        trees = list(islice(self._grow_trees(random), count))
+
+        def joined(field: str) -> np.ndarray:
+            return np.concatenate([getattr(tree, field) for tree in trees])
+
+        lengths = np.array([tree.node_count for tree in trees], dtype=np.int32)
+        end = lengths.cumsum(dtype=np.int32)
+        start = end - lengths
+        small_int = np.min_scalar_type(self._rows + 1)
+        parent_rows = np.full(end[-1], np.iinfo(small_int).max, dtype=small_int)
+        right = joined("children_right")
+        parents = np.flatnonzero(right > 0)
+        sizes = joined("n_node_samples")[parents]
+        parent_rows[parents + 1] = sizes  # depth first: a left child follows its parent
+        parent_rows[(right + np.repeat(start, lengths))[parents]] = sizes
+        depth = np.concatenate([tree.compute_node_depths() for tree in trees]) - 1  # roots are 1
+        return _Block(
+            (joined("value")[:, :, 0] - self._mean).astype(np.float32),
+            depth.astype(small_int),
+            parent_rows,
+            np.array([tree.apply(self._test_x) for tree in trees], np.int32) + start[:, None],
+            end,
+        )

@@ -1,0 +1,136 @@
+"""Run an optimizer over a search space, for any function that scores a candidate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import ParameterGrid
+
+from blastkit.progress import progress_bar
+from blastkit.search.optimizers import OPTIMIZERS, Optimizer
+from blastkit.search.space import Candidate, SearchSpace, SpaceSpec
+
+METHODS = (*OPTIMIZERS, "grid", "optuna")
+MAX_EVALUATIONS = 2_000_000
+_GRID_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Every evaluation of a search, in order. Higher scores are better."""
+
+    candidates: list[Candidate]
+    scores: np.ndarray
+    iterations: np.ndarray
+
+    @property
+    def best_params(self) -> Candidate:
+        """The first candidate that reached the best score."""
+        return self.candidates[int(np.nanargmax(self.scores))]
+
+    @property
+    def best_so_far(self) -> np.ndarray:
+        """The best score after each evaluation."""
+        return np.fmax.accumulate(self.scores)
+
+
+def planned_evaluations(
+    space: SearchSpace, optimizer: str | Optimizer, population: int, iterations: int, n: int | None
+) -> int:
+    """How many evaluations a search will make; ``n`` is the caller's exact budget, if any."""
+    if optimizer == "grid":
+        n = len(ParameterGrid(space.grid()))
+    elif n is None:
+        swarm = _swarm_optimizer("random" if optimizer == "optuna" else optimizer)
+        n = swarm.evaluations(population, iterations)
+    if n > MAX_EVALUATIONS:
+        raise ValueError(
+            f"The search would make {n:,} evaluations; the limit is {MAX_EVALUATIONS:,}."
+        )
+    return n
+
+
+def _swarm_optimizer(optimizer: str | Optimizer) -> Optimizer:
+    if isinstance(optimizer, Optimizer):
+        return optimizer
+    if optimizer not in OPTIMIZERS:
+        raise ValueError(f"Unknown optimizer {optimizer!r}. Choose from {', '.join(METHODS)}.")
+    return OPTIMIZERS[optimizer]
+
+
+def tune(
+    score: Callable[[Candidate], float],
+    space: SpaceSpec,
+    optimizer: str | Optimizer = "sboa",
+    *,
+    population: int = 20,
+    iterations: int = 30,
+    evaluations: int | None = None,
+    seed: int | None = None,
+    progress: bool | None = None,
+) -> Trace:
+    """Search ``space`` for the candidate with the highest score.
+
+    Pass one :class:`CandidateScorer` to several searches, and they share its work.
+    The other arguments mean what they do in :class:`SwarmSearchCV`.
+
+    Examples
+    --------
+    >>> tune(lambda c: -abs(c["k"] - 7), {"k": range(1, 30)}, "pso", seed=0).best_params
+    {'k': 7}
+    """
+    box = SearchSpace(space)
+    total = planned_evaluations(box, optimizer, population, iterations, evaluations)
+    score_many = getattr(score, "score_many", lambda batch: [score(one) for one in batch])
+    candidates: list[Candidate] = []
+    scores: list[float] = []
+    title = optimizer if isinstance(optimizer, str) else type(optimizer).__name__
+
+    with progress_bar(total, f"{title.upper()} search", progress) as bar:
+
+        def losses(batch: list[Candidate]) -> np.ndarray:
+            candidates.extend(batch)
+            scores.extend(score_many(batch))
+            bar.update(len(batch))
+            return -np.array(scores[-len(batch) :])
+
+        steps = np.arange(total) // population
+        if optimizer == "grid":
+            grid = list(ParameterGrid(box.grid()))
+            for start in range(0, total, _GRID_BATCH):
+                losses(grid[start : start + _GRID_BATCH])
+        elif optimizer == "optuna":
+            _run_optuna(box, losses, total, seed)
+        else:
+            steps = (
+                _swarm_optimizer(optimizer)
+                .minimize(
+                    lambda points: losses(box.decode(points)),
+                    box.lower,
+                    box.upper,
+                    population=population,
+                    evaluations=total,
+                    seed=seed,
+                    vectorized=True,
+                )
+                .iterations
+            )
+    return Trace(candidates, np.array(scores), steps)
+
+
+def _run_optuna(
+    box: SearchSpace, losses: Callable[[list[Candidate]], Any], trials: int, seed: int | None
+) -> None:
+    import optuna
+
+    def loss(trial: optuna.Trial) -> float:
+        point = [d.suggest(trial, f"{at}:{d.name}") for at, d in enumerate(box.dimensions)]
+        return losses(box.decode(np.array([point], dtype=float)))[0]
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed)).optimize(loss, trials)
+    finally:
+        optuna.logging.set_verbosity(verbosity)
