@@ -71,6 +71,12 @@ def save(fitted: Fitted, path: str | Path) -> None:
     write_whole(path, content)
 
 
+def is_site_model(path: Path) -> bool:
+    """Whether a file says that it is a site model, of any version and in any state."""
+    with path.open("rb") as stream:
+        return FORMAT.encode() in stream.read(MAX_BYTES)
+
+
 def load(path: str | Path) -> Fitted:
     """Read a file of numbers and text, checking every field's type."""
     path, remedy = Path(path), "Make one with `blastkit fit`."

@@ -15,7 +15,7 @@ from blastkit.site import fitted as storage
 from blastkit.site.bound import normal_score
 from blastkit.site.fitted import Fitted
 from blastkit.site.reach import Reach
-from blastkit.site.summary import summarise
+from blastkit.site.summary import SUBJECTS, summarise
 
 _BLOCK_ROWS = 20_000
 _STORED = frozenset(Fitted.__annotations__) - {"predictor", "fallback"}
@@ -172,6 +172,11 @@ class SiteModel:
         if self._fitted is None:
             raise InputError("This SiteModel is not fitted yet. Call fit or load first.")
         return self._fitted
+
+    @property
+    def subject(self) -> str:
+        """What is predicted, in words."""
+        return SUBJECTS[self.fitted.target]
 
     @property
     def unit(self) -> str:

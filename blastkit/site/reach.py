@@ -48,8 +48,11 @@ class Reach:
 
     def stations(self, plan: pd.DataFrame) -> np.ndarray:
         """Each row's recorded station, or "" for a name that is new or has moved."""
-        names = ft.labels(plan, "station_id")
-        known = np.array([name in self.fitted.predictor.station_variance for name in names], bool)
+        recorded = self.fitted.predictor.station_variance
+        spelling = {name.casefold(): name for name in recorded} | {name: name for name in recorded}
+        given = ft.labels(plan, "station_id")
+        names = np.array([spelling.get(n) or spelling.get(n.casefold(), "") for n in given], object)
+        known = names != ""
         if self.rows and set(ft.STATION_POSITION) <= self.measured.keys():
             unknown = (np.nan,) * 3
             x, y, spread_m = np.transpose(

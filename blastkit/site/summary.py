@@ -9,7 +9,7 @@ from blastkit.site.features import sources
 from blastkit.site.fitted import Fitted
 from blastkit.site.predictor import Blend
 
-_SUBJECTS = {
+SUBJECTS = {
     "ppv_mm_s": "PPV (peak component)",
     "pvs_mm_s": "PPV (vector sum)",
     "aop_db": "airblast",
@@ -24,7 +24,7 @@ def summarise(fitted: Fitted) -> str:
     kind = "SYNTHETIC readings" if fitted.synthetic else "readings"
     origin = f" in {fitted.source}" if fitted.source else ""
     lines = [
-        f"Site model of {_SUBJECTS[fitted.target]}, from {fitted.readings:,} {kind} of "
+        f"Site model of {SUBJECTS[fitted.target]}, from {fitted.readings:,} {kind} of "
         f"{fitted.blasts:,} blasts{origin}.",
         "",
         f"Classical law       {left} = {law.formula()}",

@@ -1,0 +1,54 @@
+"""``blastkit fit``."""
+
+from pathlib import Path
+
+import click
+
+from blastkit.cli.options import EXISTING_FILE, hazard_choice, table_options
+from blastkit.cli.output import note
+from blastkit.errors import InputError
+
+
+@click.command("fit")
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--hazard", type=hazard_choice, required=True, help="What to predict.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="The model file to write, such as site.json.",
+)
+@click.option("--crs", help="The coordinate system of the positions, such as EPSG:32723.")
+@click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="Fixes the folds.")
+@table_options
+def command(
+    file: Path,
+    hazard: str,
+    out: Path,
+    crs: str | None,
+    seed: int,
+    sheet: str | None,
+    columns: dict[str, str],
+    stated_units: dict[str, str],
+) -> None:
+    """Fit a site model to a site's records.
+
+    Prints the classical law, its 95% line, and the error and coverage of both the law and the
+    site model on held-out blasts.
+    """
+    from blastkit.data.reader import read_with_report
+    from blastkit.site import SiteModel
+    from blastkit.site.fitted import is_site_model
+
+    if out.exists() and out.stat().st_size and not is_site_model(out):
+        raise InputError(f"{out} exists and is not a site model. Choose another name for --out.")
+    if crs:
+        from blastkit.design.geometry import Grid
+
+        Grid.named(crs)
+    reading = read_with_report(file, hazard, sheet=sheet, columns=columns, units=stated_units)
+    note(reading.report() + "\n")
+    site = SiteModel(hazard, seed).fit(reading.table, crs, reading.source, reading.synthetic)
+    site.save(out)
+    click.echo(site.summary())
+    note(f"\nWrote {out}.")
