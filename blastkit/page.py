@@ -14,10 +14,8 @@ from matplotlib.figure import Figure
 
 from blastkit.data.study import Study
 from blastkit.plots.theme import use_theme
+from blastkit.progress import RESULTS_KEY
 from blastkit.quantities import label
-
-#: Key, in an output's metadata, of the results that a chapter records.
-RESULTS_KEY = "blastkit_results"
 
 # No raw HTML, links or images: these sentences quote headers and names from users' files.
 _PROSE = MarkdownIt("zero").enable(["emphasis", "backticks", "list", "escape", "newline"])

@@ -1,4 +1,4 @@
-"""Progress bars for people who are watching."""
+"""How running code reports: to a person who is watching, or to the command that started it."""
 
 import os
 import sys
@@ -7,6 +7,8 @@ from tqdm import tqdm
 
 #: Set in kernels that run a chapter for publication, where nobody watches or moves a control.
 HEADLESS_VARIABLE = "BLASTKIT_HEADLESS"
+#: Key, in an output's metadata, of the results that a chapter records.
+RESULTS_KEY = "blastkit_results"
 
 
 def is_headless() -> bool:

@@ -102,6 +102,7 @@ class Study:
             "group": self.group,
             "groups": int(self.groups.max() + 1),
             "set_aside": list(self.set_aside),
+            "reading": self.reading_report,
         }
 
 

@@ -1,0 +1,1 @@
+"""Run the chapters: one for a user, all for the book, or live in JupyterLab."""

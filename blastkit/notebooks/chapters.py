@@ -1,0 +1,99 @@
+"""The chapters, their parameters and their profiles."""
+
+import ast
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import yaml
+from nbformat import NotebookNode
+
+from blastkit.errors import InputError
+from blastkit.files import SOURCE_ROOT
+
+# A sheet called 2019 or a column called "no" is a name, not a number or a truth value.
+_TEXT_PARAMETERS = {"data_file", "sheet", "group", "target", "inputs"}
+_KINDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    list: "a [list]",
+    dict: "{key: value}",
+}
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """A percent-format notebook whose parameters cell holds the ``full`` profile."""
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        """The name without its ordering prefix."""
+        return self.path.stem.lstrip("0123456789_")
+
+    def notebook(self) -> NotebookNode:
+        """The chapter as an unexecuted notebook."""
+        return jupytext.read(self.path)
+
+    def defaults(self) -> dict[str, Any]:
+        """Each parameter's value in the parameters cell."""
+        cell = next(c for c in self.notebook().cells if "parameters" in c.metadata.get("tags", ()))
+        return {
+            ast.unparse(line.targets[0]): ast.literal_eval(line.value)
+            for line in ast.parse(cell.source).body
+            if isinstance(line, ast.Assign)
+        }
+
+    def parameters(self, profile: str, typed: Mapping[str, str] | None = None) -> dict[str, Any]:
+        """What to inject: a profile's values, then those typed on the command line."""
+        profiles = self.notebook().metadata.get("blastkit", {}).get("profiles", {})
+        chosen = json.loads(json.dumps(profiles.get(profile) or {}))
+        defaults = self.defaults()
+        for name in (*chosen, *(typed or {})):
+            self.require_parameter(name)
+        return chosen | {n: _parse(n, text, defaults[n]) for n, text in (typed or {}).items()}
+
+    def require_parameter(self, name: str) -> None:
+        """Refuse a name that the chapter would ignore; papermill only warns."""
+        if name not in (defaults := self.defaults()):
+            raise InputError(
+                f"{self.name} has no parameter {name!r}. It takes: {', '.join(defaults)}."
+            )
+
+
+def all_chapters() -> list[Chapter]:
+    """The chapters in the book's order."""
+    return [Chapter(path) for path in sorted((SOURCE_ROOT / "chapters").glob("[0-9]*.py"))]
+
+
+def find_chapter(name: str) -> Chapter:
+    """The chapter of this name."""
+    chapters = all_chapters()
+    for chapter in chapters:
+        if name.casefold().replace("-", "_") in (chapter.name, chapter.path.stem):
+            return chapter
+    names = ", ".join(chapter.name for chapter in chapters)
+    raise InputError(f"There is no chapter {name!r}. Choose from: {names}.")
+
+
+def _parse(name: str, text: str, default: Any) -> Any:
+    if text == "None":
+        return None
+    if isinstance(default, str) or (name in _TEXT_PARAMETERS and not text.startswith("[")):
+        return text
+    value: Any = text
+    with suppress(yaml.YAMLError):
+        value = yaml.safe_load(text)
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(value)  # YAML reads 1e-3 as text
+    kind = list if isinstance(default, tuple) else type(default)
+    if kind in _KINDS and type(value) is not kind and (kind, type(value)) != (float, int):
+        raise InputError(f"{name} takes {_KINDS[kind]}, such as {default!r}; got {text!r}.")
+    return value
