@@ -45,3 +45,9 @@ def panels(
     for unused in axes[count:]:
         unused.remove()
     return figure, axes[:count]
+
+
+def legend_above(figure: Figure, axis: Axes) -> None:
+    """One legend for the whole figure, from the entries of one of its axes."""
+    handles, labels = axis.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=len(labels))

@@ -141,6 +141,10 @@ class CandidateScorer:
         fresh_seed = int(np.random.default_rng().integers(2**31))
         self._shared = SharedTrees(model, folds, fresh_seed, n_jobs, choices, evaluations)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Keys hold object ids, which mean nothing in another process. The shared work travels.
+        return {**vars(self), "_done": {}}
+
     @property
     def engine(self) -> str:
         """The paths taken so far: "shared-trees", "shared-distances" or "cross-validation"."""
