@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from blastkit.design.measures import METRIC, UnitSystem, figures
 from blastkit.design.rounding import round_down, round_up
 from blastkit.quantities import FLYROCK_EFFECT, describe
 
@@ -96,8 +97,8 @@ def redesign(
     low, high = records[inputs].min(), records[inputs].max()
     fixed = [name for name in inputs if name not in effects]
     if outside := [name for name in fixed if not low[name] <= plan[name] <= high[name]]:
-        names = ", ".join(_words(name) for name in outside)
-        return outcome(None, np.nan, f"No redesign: the plan is outside the records in {names}.")
+        words = ", ".join(_words(name) for name in outside)
+        return outcome(None, np.nan, f"No redesign: the plan is outside the records in {words}.")
     ladders = {
         name: _ladder(plan[name], low[name], high[name], effects[name])
         for name in inputs
@@ -125,12 +126,13 @@ def redesign(
     )
 
 
-def describe_changes(changes: pd.DataFrame) -> str:
+def describe_changes(changes: pd.DataFrame, units: UnitSystem = METRIC) -> str:
     """A table of planned and proposed values as one sentence."""
     steps = [
-        f"{'raise' if new > old else 'lower'} {_words(name)} from {old:g} to {new:g} "
-        f"{describe(name).unit}".rstrip()
+        f"{'raise' if new > old else 'lower'} {_words(name)} "
+        f"from {figures(units.value(old, unit))} to {units.text(new, unit)}"
         for name, old, new in changes.itertuples()
+        for unit in [describe(name).unit]
     ]
     sentence = "; ".join(steps)
     return f"{sentence[:1].upper()}{sentence[1:]}."

@@ -1,0 +1,214 @@
+"""The published limits, and the ways a user names one. A site's permit outranks them all."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from math import pi
+from pathlib import Path
+
+from blastkit.design.limits import HAZARD_WORDS, OPEN_END, OWN_LIMITS, Limit, Standard
+from blastkit.design.measures import parse_amount, split_amount
+from blastkit.errors import InputError
+from blastkit.laws.generic import OSMRE_BAND_EDGES_M
+from blastkit.units import find_unit
+
+_STEP = 1e-6  # the width of a jump in a curve, which settles the side that its edge belongs to
+_INCH_MM = 25.4
+_HZ = "frequency_hz"
+_NEAR_M, _FAR_M = OSMRE_BAND_EDGES_M
+_HOMES = "sensitive dwelling"
+
+
+def _usbm(plateau_in_s: float) -> tuple[tuple[float, float], ...]:
+    """0.030 in of displacement, a plateau, 0.008 in of displacement, then 2 in/s."""
+    slow, fast = 2 * pi * 0.030, 2 * pi * 0.008
+    corners_in_s = (
+        (1, slow),
+        (plateau_in_s / slow, plateau_in_s),
+        (plateau_in_s / fast, plateau_in_s),
+        (2 / fast, 2),
+        (100, 2),
+    )
+    return tuple((hz, in_s * _INCH_MM) for hz, in_s in corners_in_s)
+
+
+def _din(to_10_hz: float, at_50_hz: float, from_100_hz: float) -> tuple[tuple[float, float], ...]:
+    return (
+        (0, to_10_hz),
+        (10, to_10_hz),
+        (50, at_50_hz),
+        (100, from_100_hz),
+        (OPEN_END, from_100_hz),
+    )
+
+
+def _steps(
+    edges: tuple[float, float], near: float, middle: float, far: float
+) -> tuple[tuple[float, float], ...]:
+    """Three bands; each edge belongs to the band below it."""
+    first, second = edges
+    return (
+        *((0, near), (first + _STEP / 2, near)),
+        *((first + _STEP, middle), (second + _STEP / 2, middle)),
+        *((second + _STEP, far), (OPEN_END, far)),
+    )
+
+
+_DGMS_EDGES_HZ = (8 - 2 * _STEP, 25)  # 8 Hz itself is in the middle band
+_BS_LIGHT = (
+    *((hz, 2 * pi * hz * 0.6) for hz in (1, 4 - _STEP)),  # 0.6 mm of displacement
+    *((4, 15), (15, 20), (40, 50), (OPEN_END, 50)),
+)
+_OSMRE = "US Office of Surface Mining Reclamation and Enforcement, 30 CFR 816.67"
+_AS = "Standards Australia, AS 2187.2-2006, Appendix J"
+_LONG, _SHORT = "sensitive site, long operation", "sensitive site, short operation"
+
+# fmt: off
+STANDARDS = (
+    Standard("osmre", "OSMRE", "ppv", (
+        Limit("", "by distance", _steps((_NEAR_M, _FAR_M), 31.75, 25.4, 19.05), "distance_m"),
+    ), _OSMRE, "primary"),
+    Standard("osmre", "OSMRE", "airblast", (
+        Limit.flat("6hz", "6 Hz measuring system", 129),
+        Limit.flat("2hz", "2 Hz measuring system", 133),
+        Limit.flat("0.1hz", "0.1 Hz measuring system", 134),
+    ), _OSMRE, "primary"),
+    Standard("usbm", "USBM RI 8507", "ppv", (
+        Limit("plaster", "plaster", _usbm(0.50), _HZ, _HOMES),
+        Limit("drywall", "drywall", _usbm(0.75), _HZ, "dwelling"),
+    ), "US Bureau of Mines, Report of Investigations 8507, Appendix B", "secondary"),
+    Standard("din4150", "DIN 4150-3", "ppv", (
+        Limit("sensitive", "sensitive structures", _din(3, 8, 10), _HZ, "sensitive"),
+        Limit("dwelling", "dwellings", _din(5, 15, 20), _HZ, "dwelling"),
+        Limit("industrial", "industrial buildings", _din(20, 40, 50), _HZ, "commercial industrial"),
+    ), "DIN 4150-3, short-term vibration at the foundation", "secondary"),
+    Standard("bs7385", "BS 7385-2", "ppv", (
+        Limit("light", "light buildings", _BS_LIGHT, _HZ, f"{_HOMES} commercial"),
+        Limit("framed", "framed buildings", ((4, 50), (OPEN_END, 50)), _HZ, "industrial"),
+    ), "British Standards Institution, BS 7385-2", "secondary"),
+    Standard("as2187", "AS 2187.2", "ppv", (
+        Limit.flat("sensitive-long", _LONG, 5, serves=_HOMES, ceiling=10),
+        Limit.flat("sensitive-short", _SHORT, 10, serves=_HOMES),
+        Limit.flat("non-sensitive", "occupied, not sensitive", 25, serves="commercial industrial"),
+    ), _AS, "primary"),
+    Standard("as2187", "AS 2187.2", "airblast", (
+        Limit.flat("sensitive-long", _LONG, 115, serves=_HOMES, ceiling=120),
+        Limit.flat("sensitive-short", _SHORT, 120, serves=_HOMES, ceiling=125),
+        Limit.flat("damage", "damage", 133),
+    ), _AS, "primary"),
+    Standard("dgms", "DGMS 7/1997", "ppv", (
+        Limit("historic", "historic structures", _steps(_DGMS_EDGES_HZ, 2, 5, 10), _HZ,
+              "sensitive"),
+        Limit("domestic", "domestic buildings", _steps(_DGMS_EDGES_HZ, 5, 10, 15), _HZ,
+              "dwelling commercial"),
+        Limit("industrial", "industrial buildings", _steps(_DGMS_EDGES_HZ, 10, 20, 25), _HZ,
+              "industrial"),
+    ), "Directorate General of Mines Safety (India), circular 7 of 1997, buildings that the mine "
+       "does not own", "secondary"),
+)
+# fmt: on
+
+
+def standard_names() -> str:
+    """Each standard's name, with its classes."""
+    classes: dict[str, dict[str, None]] = {}
+    for standard in STANDARDS:
+        classes.setdefault(standard.name, {}).update({c.name: None for c in standard.limits})
+    return ", ".join(f"{name}[:{'|'.join(filter(None, of))}]" for name, of in classes.items())
+
+
+def choose_standards(texts: str | Iterable[str]) -> dict[str, Standard]:
+    """One standard per hazard, from what a user typed.
+
+    Each text is a standard ("din4150"), perhaps with a class ("din4150:dwelling"), an amount
+    ("5mm/s", "115dB") or the file of a curve. "ppv=" or "airblast=" in front picks one hazard of
+    a standard that covers both; otherwise it yields where a narrower text covers a hazard.
+
+    >>> {hazard: s.title for hazard, s in choose_standards(["din4150", "as2187"]).items()}
+    {'ppv': 'DIN 4150-3', 'airblast': 'AS 2187.2'}
+    """
+    offers: dict[str, dict[Standard, str]] = {}
+    for text in [texts] if isinstance(texts, str) else texts:
+        prefix, _, rest = text.partition("=")
+        only = prefix.strip().casefold() if prefix.strip().casefold() in OWN_LIMITS else None
+        found = [s for s in _find(rest if only else text) if only in (None, s.hazard)]
+        if not found:
+            raise InputError(f"{rest!r} sets no limit for {HAZARD_WORDS[str(only)]}.")
+        for standard in found:
+            # A class that only this hazard has, as in osmre:2hz, asks for this hazard.
+            asked = len(found) == 1 or [s for s in found if s.stated] == [standard]
+            offers.setdefault(standard.hazard, {})[replace(standard, incidental=not asked)] = text
+    return {hazard: _narrowest(offers[hazard]) for hazard in OWN_LIMITS if hazard in offers}
+
+
+def _narrowest(offers: dict[Standard, str]) -> Standard:
+    rivals = {standard: text for standard, text in offers.items() if not standard.incidental}
+    rivals = rivals or offers
+    first, *others = rivals
+    if others:
+        raise InputError(
+            f"{' and '.join(rivals.values())} each set a limit for {HAZARD_WORDS[first.hazard]}. "
+            "Give one per hazard, such as ppv=din4150 and airblast=osmre."
+        )
+    return first
+
+
+def _find(text: str) -> list[Standard]:
+    name, _, class_name = text.strip().casefold().partition(":")
+    key = "".join(filter(str.isalnum, name))
+    named = [
+        standard
+        for standard in STANDARDS
+        if key in (standard.name, "".join(filter(str.isalnum, standard.title.casefold())))
+    ]
+    if named:
+        classes = [next((c for c in s.limits if c.name == class_name), None) for s in named]
+        if not class_name:
+            return named
+        if any(classes):
+            return [replace(s, stated=stated) for s, stated in zip(named, classes, strict=True)]
+    elif Path(text).is_file():
+        return [read_curve(text)]
+    elif amount := split_amount(text):
+        return [_single_figure(text.strip(), amount[1])]
+    raise InputError(
+        f"{text!r} is no standard, amount or file. Give an amount such as 5mm/s, 0.5in/s or "
+        f"115dB, the file of your own curve, or one of: {standard_names()}."
+    )
+
+
+def _single_figure(text: str, unit_text: str | None) -> Standard:
+    unit = find_unit(unit_text or "")
+    if unit is None:
+        raise InputError(
+            f"The limit {text!r} needs its unit: mm/s or in/s for vibration; dB (unweighted), Pa "
+            "or psi for airblast."
+        )
+    hazard = "airblast" if unit.dimension in ("level", "pressure") else "ppv"
+    limit = Limit.flat("", "", parse_amount(text, OWN_LIMITS[hazard]))
+    return Standard("own", f"Stated limit of {text}", hazard, (limit,), "Given by the user", "user")
+
+
+def read_curve(path: str | Path) -> Standard:
+    """A user's own PPV limit by frequency, linear between rows.
+
+    A frequency given twice in a row is a step, and the lower limit holds at the step itself.
+    """
+    from blastkit.design.inputs import read_strictly
+
+    reading = read_strictly(
+        path,
+        required=[_HZ, "ppv_limit_mm_s"],
+        loose={"limit|ppv|maxppv|peakparticlevelocity": "ppv_limit_mm_s"},
+    )
+    table, source = reading.table, reading.source
+    hz, mm_s = table[_HZ], table["ppv_limit_mm_s"]
+    if hz.nunique() < 2 or not hz.is_monotonic_increasing or hz.value_counts().max() > 2:
+        raise InputError(
+            f"{source}: a curve needs two or more frequencies, in rising order, each at most twice."
+        )
+    if f"{_HZ}_censored" in table:
+        raise InputError(f"{source}: write frequencies as plain numbers, without < or >.")
+    hz = hz - _STEP * ((hz == hz.shift(-1)) & (mm_s > mm_s.shift(-1)))
+    hz = hz + _STEP * (hz == hz.shift(1))
+    limit = Limit("", "", tuple(zip(hz, mm_s, strict=True)), _HZ)
+    return Standard("own", f"Curve in {source}", "ppv", (limit,), "Given by the user", "user")
