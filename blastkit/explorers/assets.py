@@ -1,0 +1,34 @@
+"""The script and style that draw explorers, with Vega included so that no network is needed."""
+
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from blastkit.files import write_whole
+
+_WEB = Path(__file__).with_name("web")
+
+
+def style() -> str:
+    """The explorers' CSS."""
+    return (_WEB / "explorer.css").read_text(encoding="utf-8")
+
+
+def script(entry: str = "page.js") -> str:
+    """Vega, the code that draws charts, and ``page.js`` or ``widget.js`` to drive it."""
+    own = [(_WEB / name).read_text(encoding="utf-8") for name in ("charts.js", entry)]
+    # In a function of its own, Vega's short names cannot collide with those of the page.
+    return "\n".join([f"(function () {{\n{_vega()}\n}})();", *own])
+
+
+@cache
+def _vega() -> str:
+    # Bundling takes seconds, and gives the same text every time.
+    kept = user_cache_path("blastkit") / f"vega-{version('vl-convert-python')}.js"
+    if not kept.exists():
+        import vl_convert
+
+        write_whole(kept, vl_convert.javascript_bundle())  # type: ignore[call-arg]
+    return kept.read_text(encoding="utf-8")

@@ -1,0 +1,98 @@
+"""An explorer as ipywidgets: parts are computed when a control moves."""
+
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+import anywidget
+import ipywidgets
+import traitlets
+
+from blastkit.explorers import assets
+from blastkit.explorers.core import Control, Explorer, plain
+
+_FREE_STEPS = 1000
+
+
+class _Charts(anywidget.AnyWidget):
+    _esm = assets.script("widget.js")
+    _css = assets.style()
+    charts = traitlets.List().tag(sync=True)
+    note = traitlets.Unicode().tag(sync=True)
+    shown = traitlets.Dict().tag(sync=True)
+
+
+def live_widget(explorer: Explorer) -> ipywidgets.VBox:
+    """The controls, the formula if there is one, and the charts."""
+    return _LiveView(explorer).box
+
+
+class _LiveView:
+    def __init__(self, explorer: Explorer) -> None:
+        self.explorer = explorer
+        self.values = explorer.values()
+        self.inputs = {control.name: _input(control) for control in explorer.controls}
+        self.formula = ipywidgets.HTMLMath()
+        self.charts = _Charts(charts=list(explorer.charts), note=explorer.note)
+        self.resetting = False
+        for control in explorer.controls:
+            self._reset(control)
+            self.inputs[control.name].observe(
+                lambda change, name=control.name: self._moved(name, change["new"]), "value"
+            )
+        self._show(set(self.values), everything=True)
+        layout = ipywidgets.Layout(flex_flow="row wrap")
+        controls = ipywidgets.Box(list(self.inputs.values()), layout=layout)
+        self.box = ipywidgets.VBox([controls, self.formula, self.charts])
+
+    def _moved(self, name: str, value: Any) -> None:
+        if self.resetting:
+            return
+        self.values[name] = value
+        followers = [control for control in self.explorer.controls if control.follows == name]
+        for control in followers:
+            self._reset(control)
+        self._show({name, *(control.name for control in followers)})
+
+    def _reset(self, control: Control) -> None:
+        self.resetting = True
+        self.values[control.name] = _fill(self.inputs[control.name], control, self.values)
+        self.resetting = False
+
+    def _show(self, moved: set[str], everything: bool = False) -> None:
+        fresh = {name: plain(self.values[name]) for name in moved}
+        for name, part in self.explorer.parts.items():
+            if everything or moved.intersection(part.needs):
+                fresh[name] = plain(part(self.values))
+        if "formula" in fresh:
+            self.formula.value = f"$${escape(fresh.pop('formula'), quote=False)}$$"
+        self.charts.shown = self.charts.shown | fresh
+
+
+def _input(control: Control) -> Any:
+    look = {
+        "description": control.label,
+        "style": {"description_width": "initial"},
+        "layout": ipywidgets.Layout(width="26em", max_width="100%"),
+    }
+    if control.kind == "switch":
+        return ipywidgets.Checkbox(indent=False, **look)
+    if control.kind == "menu":
+        return ipywidgets.Dropdown(**look)
+    if control.free:
+        return ipywidgets.FloatSlider(readout_format=".4~r", **look)
+    return ipywidgets.SelectionSlider(options=[0], **look)
+
+
+def _fill(widget: Any, control: Control, values: Mapping[str, Any]) -> Any:
+    """Give a widget its options and put it at its start, which is returned."""
+    options, start = control.offer(values)
+    if control.free:
+        low, high = float(options[0]), float(options[-1])
+        with widget.hold_trait_notifications():
+            widget.min, widget.max, widget.step = low, high, (high - low) / _FREE_STEPS or 1
+    elif control.kind != "switch":
+        widget.options = [(control.words(option), option) for option in options]
+    widget.value = start
+    widget.layout.display = None if len(options) > 1 else "none"
+    return start

@@ -1,0 +1,154 @@
+"""The SHAP explorer: one row's waterfall beside an input's dependence plot."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from blastkit.explain.shapley import MAX_EXACT_INPUTS, ShapleyExplainer, predictions_per_row
+from blastkit.explorers.core import Explorer, Spec, menu
+from blastkit.explorers.marks import BLUE, DASHED, HOVER, RED, axis, chart, layer, shade
+from blastkit.explorers.subject import Subject, amount
+from blastkit.progress import is_headless
+from blastkit.quantities import describe
+
+_PREDICTIONS_PER_MODEL = 100_000
+# Kernel and neighbour models predict more slowly as their training table grows.
+_LARGE_TABLE_ROWS = 1000
+_MIN_ROWS, _MAX_ROWS = 32, 150
+
+
+def shap_explorer(models: Mapping[str, Any], X: pd.DataFrame, targets: Sequence[str]) -> Explorer:
+    """Explain any row's prediction, and show how each input's share varies over the rows.
+
+    Parameters
+    ----------
+    models
+        Fitted regressors by name.
+    X
+        Their inputs. The dependence plot shows a sample of 32 to 150 rows, fewer for more
+        inputs or a large table. A page explains those rows; JupyterLab explains any.
+    targets
+        The column that each output predicts.
+    """
+    subject = Subject(models, X, targets)
+    budget = _PREDICTIONS_PER_MODEL * min(1, _LARGE_TABLE_ROWS / len(X))
+    count = np.clip(budget // predictions_per_row(X.shape[1]), _MIN_ROWS, _MAX_ROWS)
+    sample = subject.sample(int(count))
+
+    explainers = [ShapleyExplainer(model, X) for model in subject.models]
+    sampled = [explain(X.iloc[sample]) for explain in explainers]
+
+    @cache
+    def shares(model: int, row: int) -> np.ndarray:
+        if row in sample:
+            return sampled[model][sample.index(row)]
+        return explainers[model](X.iloc[[row]])[0]
+
+    def steps(model: int, output: int, row: int) -> pd.DataFrame:
+        share = shares(model, row)[:, output]
+        order = np.argsort(-np.abs(share), kind="stable")
+        end = explainers[model].base[output] + share[order].cumsum()
+        return pd.DataFrame(
+            {"input": order, "share": share[order], "start": end - share[order], "end": end}
+        )
+
+    def readout(model: int, output: int, row: int) -> str:
+        base, target = explainers[model].base[output], subject.targets[output]
+        predicted = base + shares(model, row)[:, output].sum()
+        return (
+            f"{subject.names[model]} predicts {amount(predicted, target)} for row {X.index[row]}. "
+            f"The bars lead there from the average prediction, {amount(base, target)} (dashed)."
+        )
+
+    def points(model: int, output: int) -> pd.DataFrame:
+        columns: dict[str, Any] = {"row": sample, "hover": [subject.hover(at) for at in sample]}
+        for at in range(len(subject.inputs)):
+            columns[f"value{at}"] = subject.rows[sample, at]
+            columns[f"share{at}"] = sampled[model][:, at, output]
+        return pd.DataFrame(columns)
+
+    def step_labels(row: int) -> list[str]:
+        values = zip(subject.inputs, subject.rows[row], strict=True)
+        return [f"{describe(name).words}\n{amount(value, name)}" for name, value in values]
+
+    def share_title(output: int) -> str:
+        unit = describe(subject.targets[output]).unit
+        return f"SHAP value ({unit})" if unit else "SHAP value"
+
+    ranked = np.argsort(-np.abs(sampled[0][:, :, 0]).mean(axis=0)).tolist()
+    estimated = " With more than six inputs, shares are estimates."
+    return Explorer(
+        "SHAP explorer",
+        [
+            *subject.model_controls(),
+            subject.row_control(sample if is_headless() else range(len(X))),
+            menu("feature", "Input", subject.labels, ranked[0]),
+            menu("colour", "Colour by", subject.labels, ranked[:2][-1]),
+        ],
+        {
+            "steps": steps,
+            "step_labels": step_labels,
+            "points": points,
+            "readout": readout,
+            "predicted_title": subject.predicted_label,
+            "share_title": share_title,
+            "feature_title": lambda feature: subject.labels[feature],
+            "colour_title": lambda colour: subject.labels[colour],
+        },
+        [_waterfall(len(subject.inputs)), _dependence_plot()],
+        f"The points are {subject.sample_words(len(sample))}; hover over one for its values."
+        + (estimated if X.shape[1] > MAX_EXACT_INPUTS else ""),
+    )
+
+
+def _waterfall(inputs: int) -> Spec:
+    names = {"labelExpr": "split(step_labels[datum.value], '\\n')", "labelOffset": -6}
+    names |= {"title": None, "ticks": False, "domain": False, "labelLimit": 130, "labelPadding": 6}
+    y = {"field": "input", "type": "ordinal", "sort": {"field": "rank"}, "axis": names}
+    rank = {"window": [{"op": "row_number", "as": "rank"}]}
+    colour = {"condition": {"test": "datum.share > 0", "value": RED}, "value": BLUE}
+    right_end = {"calculate": "max(datum.start, datum.end)", "as": "right"}
+    x = axis("start", "predicted_title")
+    return chart(
+        "Waterfall of SHAP values for the chosen row",
+        layer("steps", "rule", DASHED, rank, {"filter": "datum.rank == 1"}, x="start"),
+        layer("steps", "bar", {"height": {"band": 0.6}}, rank, x=x, x2="end", y=y, color=colour),
+        layer(
+            "steps",
+            "text",
+            {"align": "left", "dx": 4},
+            rank,
+            right_end,
+            x="right",
+            y=y,
+            text={"field": "share", "type": "quantitative", "format": "+.3~r"},
+        ),
+        height=max(280, 29 * inputs),
+    )
+
+
+def _dependence_plot() -> Spec:
+    chosen = [
+        {"calculate": "datum['value' + feature]", "as": "x"},
+        {"calculate": "datum['share' + feature]", "as": "y"},
+        {"calculate": "datum['value' + colour]", "as": "shade"},
+    ]
+    ring = {"size": 220, "color": "black", "strokeWidth": 1.5}
+    return chart(
+        "SHAP value against the chosen input",
+        layer("points", "point", ring, *chosen, {"filter": "datum.row == row"}, x="x", y="y"),
+        layer(
+            "points",
+            "circle",
+            {"size": 55, "opacity": 0.9},
+            *chosen,
+            x=axis("x", "feature_title", padding=10),
+            y=axis("y", "share_title", padding=10),
+            color=shade("shade", "colour_title"),
+            tooltip=HOVER,
+        ),
+        height=230,
+    )

@@ -1,0 +1,67 @@
+"""An explorer for a page with no kernel: every part, for every setting of its controls."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+from blastkit.explorers.core import Control, Explorer, plain
+
+#: Marks HTML that needs the script and style of :mod:`blastkit.explorers.assets`.
+EXPLORER_CLASS = "blastkit-explorer"
+
+
+def static_html(explorer: Explorer) -> str:
+    """The explorer's description as JSON, in an element that ``page.js`` brings to life."""
+    # Most columns repeat from one setting to the next, so tables point into one list of them.
+    columns: dict[tuple[Any, ...], int] = {}
+
+    def packed(value: Any) -> Any:
+        value = plain(value)
+        if not isinstance(value, dict):
+            return value
+        return {name: columns.setdefault(tuple(c), len(columns)) for name, c in value.items()}
+
+    def tabulated(compute: Callable[[Mapping[str, Any]], Any], needs: Sequence[Any]) -> Any:
+        controls = [control for control in explorer.controls if control.name in needs]
+        return {"needs": [c.name for c in controls], "values": _nested(compute, controls, {})}
+
+    description = {
+        "controls": [
+            {"name": control.name, "label": control.label, "kind": control.kind}
+            | tabulated(lambda values, c=control: _offer(c, values), [control.follows])  # type: ignore[misc]
+            for control in explorer.controls
+        ],
+        "parts": {
+            name: tabulated(lambda values, part=part: packed(part(values)), part.needs)  # type: ignore[misc]
+            for name, part in explorer.parts.items()
+        },
+        "columns": list(columns),
+        "charts": explorer.charts,
+        "note": explorer.note,
+    }
+    # With "<" escaped, no header from a user's file can end the script element.
+    data = json.dumps(description, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    return (
+        f'<div class="{EXPLORER_CLASS}" role="group" aria-label="{escape(explorer.title)}">'
+        f'<script type="application/json">{data}</script>'
+        "<p>This explorer works in the HTML page. In JupyterLab, run the notebook to use it.</p>"
+        "</div>"
+    )
+
+
+def _offer(control: Control, values: Mapping[str, Any]) -> dict[str, Any]:
+    options, start = control.offer(values)
+    labels = [control.words(option) for option in options]
+    return {"options": plain(options), "labels": labels, "start": options.index(start)}
+
+
+def _nested(
+    compute: Callable[[Mapping[str, Any]], Any], controls: Sequence[Control], values: dict[str, Any]
+) -> Any:
+    """Results in nested lists, one level for each control, indexed by the option's position."""
+    if not controls:
+        return compute(values)
+    first, *rest = controls
+    options, _ = first.offer(values)
+    return [_nested(compute, rest, values | {first.name: option}) for option in options]

@@ -1,0 +1,157 @@
+"""The wind explorer: the airblast footprint around a blast as the wind turns."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from blastkit.errors import InputError
+from blastkit.explorers.core import Control, Explorer, Spec, menu
+from blastkit.explorers.marks import BLUE, RED, UNSEEN, axis, chart, layer, number, shade
+
+_SECTOR_DEG = 15
+_RINGS = 7
+_COMPASS = {0: "N", 90: "E", 180: "S", 270: "W"}
+_RADIUS_PX = "(min(width, height) / 2 - 18)"
+
+
+def wind_explorer(
+    models: Mapping[str, Callable[[pd.DataFrame], Any]],
+    readings: pd.DataFrame,
+    limit_db: float | None = None,
+) -> Explorer:
+    """Turn the wind, change its speed, and see where a typical blast is loudest.
+
+    Parameters
+    ----------
+    models
+        Functions by name. Each takes a table of the numeric columns of ``readings`` at their
+        medians, with ``distance_m``, ``bearing_deg``, ``wind_from_deg`` and ``wind_speed_m_s``
+        varied, and returns dB, or NaN where it is undefined.
+    readings
+        The records. They set the range of distance and of wind speed.
+    limit_db
+        Drawn as a line, if given.
+    """
+    if missing := {"distance_m", "wind_speed_m_s"} - set(readings):
+        raise InputError(f"The wind explorer needs readings with {' and '.join(sorted(missing))}.")
+    names, typical = list(models), readings.median(numeric_only=True).to_dict()
+    edges_m = np.linspace(readings["distance_m"].min(), readings["distance_m"].max(), _RINGS + 1)
+    rings_m = (edges_m[:-1] + edges_m[1:]) / 2
+    bearings = np.arange(0.0, 360, _SECTOR_DEG)
+    ring, sector = (index.ravel() for index in np.indices((_RINGS, len(bearings))))
+    around = pd.DataFrame(typical | {"distance_m": rings_m[ring], "bearing_deg": bearings[sector]})
+    speeds = np.unique(np.linspace(0, readings["wind_speed_m_s"].max(), 4).round(1)).tolist()
+    middle = ring == _RINGS // 2
+
+    @cache
+    def levels_db(model: int, wind_from: float, speed: float) -> np.ndarray:
+        plan = around.assign(wind_from_deg=float(wind_from), wind_speed_m_s=float(speed))
+        levels = np.asarray(models[names[model]](plan), dtype=float)
+        return np.where(np.isfinite(levels), levels, np.nan)
+
+    def footprint(model: int, wind_from: float, speed: float) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "bearing": bearings[sector],
+                "inner": edges_m[ring] / edges_m[-1],
+                "outer": edges_m[ring + 1] / edges_m[-1],
+                "middle": middle.astype(int),
+                "level": levels_db(model, wind_from, speed),
+            }
+        )
+
+    def level_range(model: int) -> list[float]:
+        """One scale for every wind, so that a change of colour is a change of level."""
+        levels = np.r_[tuple(levels_db(model, at, top) for at in (60, 210) for top in speeds)]
+        levels = levels[np.isfinite(levels)]
+        return [np.floor(levels.min()), np.ceil(levels.max())] if levels.size else [100, 140]
+
+    def readout(model: int, wind_from: float, speed: float) -> str:
+        levels = levels_db(model, wind_from, speed)[middle]
+        where = f"At {rings_m[_RINGS // 2]:,.0f} m"
+        if np.isnan(levels).all():
+            return f"{names[model]} is undefined for this wind."
+        loudest, quietest = np.nanmax(levels), np.nanmin(levels)
+        if loudest - quietest < 0.05:
+            return f"{where}, {names[model]} predicts {loudest:.1f} dB in every direction."
+        return (
+            f"{where}, {names[model]} is loudest on a bearing of "
+            f"{bearings[np.nanargmax(levels)]:.0f}° ({loudest:.1f} dB) and quietest on "
+            f"{bearings[np.nanargmin(levels)]:.0f}° ({quietest:.1f} dB). "
+            f"The wind blows towards {(wind_from + 180) % 360:.0f}°."
+        )
+
+    directions = list(range(0, 360, 30))
+    return Explorer(
+        "Wind explorer",
+        [
+            menu("model", "Model", names),
+            Control("wind_from", "Wind from (°)", directions, "slider", start=240, free=True),
+            Control("speed", "Wind speed (m/s)", speeds, "slider", start=speeds[-1], free=True),
+        ],
+        {
+            "footprint": footprint,
+            "compass": pd.DataFrame({"bearing": list(_COMPASS), "point": list(_COMPASS.values())}),
+            "level_range": level_range,
+            "readout": readout,
+            "limit": limit_db,
+            "level_title": "Airblast (dB), predicted",
+            "middle_title": f"Airblast (dB) at {rings_m[_RINGS // 2]:,.0f} m",
+            "bearing_title": "Bearing to receiver (°)",
+        },
+        [_footprint(), _around()],
+        f"The blast is at the centre, with its other inputs at their medians. The rings run from "
+        f"{edges_m[0]:,.0f} to {edges_m[-1]:,.0f} m, and the arrow flies with the wind."
+        + ("" if limit_db is None else f" The dashed line is the limit of {limit_db:g} dB."),
+    )
+
+
+def _footprint() -> Spec:
+    centre = {"x": {"expr": "width / 2"}, "y": {"expr": "height / 2"}}
+    sectors = {
+        "theta": {"expr": f"(datum.bearing - {_SECTOR_DEG / 2}) * PI / 180"},
+        "theta2": {"expr": f"(datum.bearing + {_SECTOR_DEG / 2}) * PI / 180"},
+        "radius": {"expr": f"datum.outer * {_RADIUS_PX}"},
+        "radius2": {"expr": f"datum.inner * {_RADIUS_PX}"},
+    }
+    rim = {"theta": {"expr": "datum.bearing * PI / 180"}, "radius": {"expr": f"{_RADIUS_PX} + 10"}}
+    arrow = {"shape": "arrow", "angle": {"expr": "wind_from + 180"}, "size": 2500, "opacity": 1}
+    arrow |= {"fill": "white", "stroke": "black", "strokeWidth": 1}
+    colour = shade("level", "level_title", domain={"expr": "level_range"}, clamp=True)
+    hover = number("level") | {"format": ".1f"}
+    return chart(
+        "Airblast level around the blast",
+        layer("footprint", "arc", centre | sectors, color=colour, tooltip=hover),
+        layer("compass", "text", centre | rim, text={"field": "point"}),
+        layer("compass", "point", centre | arrow, {"filter": "datum.bearing == 0 && speed > 0"}),
+        height=280,
+    )
+
+
+def _around() -> Spec:
+    bearing = axis("bearing", "bearing_title", domain=[0, 360], nice=False)
+    bearing["axis"]["values"] = [*_COMPASS, 360]
+    limit = [{"filter": "isValid(limit)"}, {"calculate": "limit", "as": "level"}]
+    return chart(
+        "Airblast level against bearing",
+        layer("compass", "rule", {"color": RED, "strokeDash": [5, 4]}, *limit, y="level"),
+        layer(
+            "compass",
+            "rule",
+            UNSEEN,
+            {"calculate": "level_range[datum.bearing > 0 ? 1 : 0]", "as": "level"},
+            y="level",
+        ),
+        layer(
+            "footprint",
+            "line",
+            {"color": BLUE},
+            {"filter": "datum.middle"},
+            x=bearing,
+            y=axis("level", "middle_title", padding=10),
+        ),
+        height=280,
+    )
