@@ -1,0 +1,38 @@
+# `blastkit book` executes the chapters, lays them beside the pages of book/, and builds there.
+title: blastkit
+author: the blastkit contributors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [_templates.md, data]
+
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
+html:
+  favicon: _static/favicon.svg
+
+latex:
+  use_jupyterbook_latex: false
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx_click
+    - blastkit.publish.extension
+  config:
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    html_show_copyright: false
+    # Summaries are fetched, which a page opened from disk may not do.
+    html_show_search_summary: false
+    html_theme_options:
+      use_fullscreen_button: false
+    myst_heading_anchors: 3
+    napoleon_use_ivar: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code

@@ -1,0 +1,29 @@
+# Paths start from book/, with chapters/ beside its pages. A glob that matches nothing is left
+# out, so the book builds with any subset of the chapters.
+format: jb-book
+root: index
+parts:
+  - caption: Start here
+    chapters:
+      - file: primer
+      - glob: own_data*
+  - caption: Five studies
+    chapters:
+      - glob: chapters/0[1-5]_*
+  - caption: Beyond the papers
+    chapters:
+      - glob: chapters/0[6-9]_*
+  - caption: Manual
+    chapters:
+      - glob: site*
+      - glob: design*
+      - glob: tuning*
+      - glob: symbolic*
+      - file: explorers
+      - glob: benchmarks*
+  - caption: Reference
+    chapters:
+      - file: commands
+      - file: api
+      - file: glossary
+      - file: bibliography

@@ -1,0 +1,75 @@
+"""The Sphinx extension that lets the book work from disk, with no network."""
+
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective
+
+import blastkit
+from blastkit.explorers import assets as explorer_assets
+from blastkit.explorers.static import EXPLORER_CLASS
+from blastkit.files import write_whole
+from blastkit.publish import assets
+
+# Jupyter Book always loads Thebe, which needs a server and declares one constant twice, and
+# MathJax, which comes from the network.
+_UNWANTED = ("thebe", "mathjax")
+
+
+class _PublicNames(SphinxDirective):
+    """Documents each name in ``blastkit.__all__``, so that the reference cannot miss one."""
+
+    def run(self) -> list[nodes.Node]:
+        entries = []
+        for name in sorted(blastkit.__all__, key=str.lower):
+            is_class = isinstance(getattr(blastkit, name), type)
+            entry = ".. autoclass:: {}\n   :members:" if is_class else ".. autofunction:: {}"
+            entries.append(entry.format(f"blastkit.{name}"))
+        return self.parse_text_to_nodes("\n\n".join(entries))
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    """Connect the extension; ``_config.yml`` names this module."""
+    app.add_directive("blastkit-api", _PublicNames)
+    app.connect("autodoc-skip-member", _is_routing_method)
+    app.connect("builder-inited", _write_assets)
+    app.connect("html-page-context", _link_assets, priority=900)
+    app.connect("missing-reference", _absent_chapter, priority=900)
+    return {"parallel_read_safe": True}
+
+
+def _is_routing_method(app: Sphinx, kind: str, name: str, *_: Any) -> bool | None:
+    """scikit-learn adds ``set_fit_request`` and its like, with links into its own manual."""
+    return (name.startswith("set_") and name.endswith("_request")) or None
+
+
+def _write_assets(app: Sphinx) -> None:
+    static = Path(app.outdir) / "_static"
+    write_whole(static / "maths.js", assets.maths_script())
+    write_whole(static / "maths.css", assets.maths_style())
+    write_whole(static / "explorers.js", explorer_assets.script())
+    write_whole(static / "outputs.css", assets.web_file("outputs.css") + explorer_assets.style())
+
+
+def _link_assets(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    body = context.get("body", "")
+    has_explorer = f'class="{EXPLORER_CLASS}"' in body
+    if has_explorer or 'class="math' in body:
+        app.add_css_file("maths.css")
+        app.add_js_file("maths.js", loading_method="defer")
+    if has_explorer:
+        app.add_js_file("explorers.js", loading_method="defer")
+    app.add_css_file("outputs.css")
+    context["script_files"][:] = [
+        script
+        for script in context["script_files"]
+        if not any(word in f"{script.filename}{script.attributes}".lower() for word in _UNWANTED)
+    ]
+
+
+def _absent_chapter(app: Sphinx, env: Any, link: nodes.Element, text: nodes.Node) -> Any:
+    """In a book of only some chapters, a link to one of the others is plain text."""
+    is_chapter = link["reftype"] == "doc" and link["reftarget"].lstrip("/").startswith("chapters/")
+    return text if is_chapter else None
