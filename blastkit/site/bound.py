@@ -47,7 +47,7 @@ class Margin:
     widenings: list[Widening]
 
     def __call__(
-        self, features: Features, extra_variance: np.ndarray, confidence: float
+        self, features: Features, extra_variance: np.ndarray | float, confidence: float
     ) -> np.ndarray:
         multiplier = float(np.interp(normal_score(confidence), NORMAL_SCORES, self.multipliers))
         squared = multiplier**2 * (self.sigma**2 + extra_variance)

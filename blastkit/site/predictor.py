@@ -1,6 +1,7 @@
 """A blend of surfaces with its margins, for recorded stations and for new locations."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -64,13 +65,12 @@ class Predictor:
         by_surface = {name: surface(filled, stations) for name, surface in self.surfaces.items()}
         station_variance = np.array([self.station_variance.get(name, 0.0) for name in stations])
 
-        def blended(blend: Blend, extra_variance: np.ndarray) -> np.ndarray:
-            median = sum(weight * by_surface[name] for name, weight in blend.weights.items())
-            return np.array([median, median + blend.margin(filled, extra_variance, confidence)])
+        def median(blend: Blend) -> Any:
+            return sum(weight * by_surface[name] for name, weight in blend.weights.items())
 
-        median, upper = np.where(
-            stations != "",
-            blended(self.recorded, variance + station_variance),
-            blended(self.new, variance),
-        )
-        return median, upper
+        known = stations != ""
+        margin = self.recorded.margin(filled, variance + station_variance, confidence)
+        # A new location is never better known than a recorded one, whatever the folds found.
+        margin = np.maximum(margin, ~known * self.new.margin(filled, variance, confidence))
+        centre = np.where(known, median(self.recorded), median(self.new))
+        return centre, centre + margin

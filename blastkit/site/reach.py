@@ -84,7 +84,10 @@ class Reach:
         for name in (name for name in self.below if name not in constrained):
             (low, high), values = self.fitted.ranges[name], self.ranged[name]
             excess = np.nan_to_num(np.maximum(low - values, values - high)).clip(min=0)
-            total = total + (excess / ((high - low) or abs(high) or 1)) ** 2
+            span = (high - low) or abs(high) or 1
+            if name in ft.BLAST_POSITION:  # a move matters in proportion to the length of the paths
+                span = max(high - low, np.sqrt(np.prod(self.fitted.ranges[ft.DISTANCE])))
+            total = total + (excess / span) ** 2
         return np.minimum(total, _MAX_NOVELTY)
 
     def outside(self) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import beta
 
-_RESAMPLES = 1000
+_RESAMPLES, _BATCH = 1000, 50
 
 
 def pinball(excess: Any, confidence: float = 0.95) -> Any:
@@ -24,8 +24,11 @@ def blast_means(values: ArrayLike, blasts: ArrayLike, seed: int = 0) -> np.ndarr
     codes = pd.factorize(np.asarray(blasts))[0]
     sums, sizes = np.bincount(codes, np.asarray(values, dtype=float)), np.bincount(codes)
     rng = np.random.default_rng(seed)
-    draws = (rng.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
-    return np.array([sums[drawn].sum() / sizes[drawn].sum() for drawn in draws])
+    means = []
+    for _ in range(_RESAMPLES // _BATCH):
+        drawn = rng.integers(len(sums), size=(_BATCH, len(sums)))
+        means.append(sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1))
+    return np.concatenate(means)
 
 
 def score_logs(

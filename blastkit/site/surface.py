@@ -81,6 +81,11 @@ class Surface:
     trees: list[Trees] = field(default_factory=list)
     station_effects: dict[str, float] = field(default_factory=dict)
 
+    def fall_beyond(self, feature: str, sign: int) -> float:
+        """How fast the surface falls as a constrained feature leaves the data on its safe side."""
+        curves = [curve for curve in self.curves if curve.feature == feature]
+        return sum(curve.slope_below if sign > 0 else -curve.slope_above for curve in curves)
+
     def __call__(self, features: Features, stations: np.ndarray) -> np.ndarray:
         total = self.intercept + np.array([self.station_effects.get(s, 0.0) for s in stations])
         for part in (*self.curves, *self.bumps, *self.trees):

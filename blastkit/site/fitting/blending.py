@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from blastkit.errors import InputError
-from blastkit.site.bound import Margin
 from blastkit.site.fitted import NEW_BLASTS, NEW_LOCATIONS, RECORDED_STATIONS, Score
-from blastkit.site.fitting import calibration, held_out
+from blastkit.site.fitting import held_out
 from blastkit.site.fitting.basis import MixedFit, fit_mixed
-from blastkit.site.fitting.mixed import MIN_VARIANCE
+from blastkit.site.fitting.calibration import beyond_records, calibrate
 from blastkit.site.fitting.records import MIN_READINGS, Records
 from blastkit.site.law import PowerLaw
 from blastkit.site.predictor import Blend, Predictor
@@ -30,66 +29,45 @@ def fit_predictor(records: Records, law: PowerLaw, seed: int) -> tuple[Predictor
     if by_blast is None:
         raise InputError("Nearly all the readings come from one blast. Record more of the others.")
 
-    def calibrate(tested: held_out.HeldOut) -> tuple[dict[str, float], np.ndarray, float]:
-        weights, residual = tested.weights(seed)
-        return weights, residual, calibration.degrees_of_freedom(residual, tested.records)
-
-    def blend(
-        weights: dict[str, float], residual: np.ndarray, freedom: float, variance: float
-    ) -> Blend:
-        sigma = float(np.sqrt(variance))
-        members = [(weight, surfaces[name]) for name, weight in weights.items()]
-        margin = Margin(
-            sigma,
-            calibration.multipliers(residual / np.sqrt(_variance(residual)), freedom),
-            calibration.widenings(records, members, sigma, mixed.exponent_error),
-        )
-        return Blend(weights, margin)
-
     has_stations = by_blast.at_recorded_station.sum() >= MIN_READINGS / 2
     tested = by_blast.rows(by_blast.at_recorded_station) if has_stations else by_blast
-    weights, residual, freedom = calibrate(tested)
-    recorded = new = blend(weights, residual, freedom, _variance(residual))
+    weights, residual = tested.weights(seed, new_locations=False)
+    recorded = new = Blend(weights, calibrate(residual, tested.records, mixed.exponent_error))
     scores = _scores(tested, residual, RECORDED_STATIONS if has_stations else NEW_BLASTS, seed)
 
+    between_locations = 0.0
     if has_stations:
         locations = len(np.unique(records.locations))
-        elsewhere = None
-        if locations >= MIN_LOCATIONS:
-            elsewhere = held_out.hold_out(records, held_out.by_location(records, seed), seed)
-        variance = recorded.margin.sigma**2
-        if elsewhere is None:
-            # The new location strays from the site's mean, and so do the few recorded ones.
-            between = max(LOCATION_SD**2, mixed.station_variance) * (1 + 1 / locations)
-            new = blend(weights, residual, min(freedom, 10), variance + between)
+        folds = held_out.by_location(records, seed) if locations >= MIN_LOCATIONS else []
+        if elsewhere := held_out.hold_out(records, folds, seed):
+            weights, new_residual = elsewhere.weights(seed, new_locations=True)
+            new = Blend(weights, calibrate(new_residual, elsewhere.records, mixed.exponent_error))
+            scores += _scores(elsewhere, new_residual, NEW_LOCATIONS, seed)
+            seen = float(np.mean(new_residual**2) - np.mean(residual**2))
+            between_locations = max(seen, 0) + max(LOCATION_SD**2 - max(seen, 0), 0) / locations
         else:
-            weights, residual, freedom = calibrate(elsewhere)
-            seen = max(_variance(residual) - variance, 0)
-            between = max(seen, seen + (LOCATION_SD**2 - seen) / locations)
-            new = blend(weights, residual, freedom, variance + between)
-            scores += _scores(elsewhere, residual, NEW_LOCATIONS, seed)
-        new = _at_least_as_wide(new, recorded)
+            # A new location strays from the site's mean, and so do the few recorded ones.
+            seen = 0.0
+            between_locations = max(LOCATION_SD**2, mixed.station_variance) * (1 + 1 / locations)
+        sigma = float(np.sqrt(new.margin.sigma**2 + between_locations - seen))
+        new = replace(new, margin=replace(new.margin, sigma=sigma))
 
     used = {name: surfaces[name] for name in recorded.weights | new.weights}
+
+    def widened(blend: Blend) -> Blend:
+        margin = blend.margin
+        further = beyond_records(records, list(used.values()), margin.sigma)
+        return replace(blend, margin=replace(margin, widenings=margin.widenings + further))
+
     predictor = Predictor(
         used,
-        recorded,
-        new,
+        widened(recorded),
+        widened(new),
         {name: float(np.mean(values)) for name, values in records.features.items()},
         _effect_sd(records, used, (recorded, new)),
-        _station_variance(records, mixed, new, recorded) if has_stations else {},
+        _station_variance(records, mixed, between_locations) if has_stations else {},
     )
     return predictor, scores
-
-
-def _variance(residual: np.ndarray) -> float:
-    return max(float(np.mean(residual**2)), MIN_VARIANCE)
-
-
-def _at_least_as_wide(new: Blend, recorded: Blend) -> Blend:
-    floor = np.multiply(recorded.margin.multipliers, recorded.margin.sigma / new.margin.sigma)
-    multipliers = np.maximum(new.margin.multipliers, floor).tolist()
-    return replace(new, margin=replace(new.margin, multipliers=multipliers))
 
 
 def _scores(tested: held_out.HeldOut, residual: np.ndarray, split: str, seed: int) -> list[Score]:
@@ -99,10 +77,8 @@ def _scores(tested: held_out.HeldOut, residual: np.ndarray, split: str, seed: in
     fold = np.unique(records.blasts, return_inverse=True)[1] % 10
     for number in np.unique(fold):
         others = fold != number if fold.any() else fold == number
-        sigma = np.sqrt(_variance(residual[others]))
-        freedom = calibration.degrees_of_freedom(residual[others], records.rows(others))
-        table = calibration.multipliers(residual[others] / sigma, freedom)
-        margin[fold == number] = Margin(sigma, table, [])({}, np.zeros(1), 0.95)[0]
+        these = records.rows(fold == number).features
+        margin[fold == number] = calibrate(residual[others], records.rows(others))(these, 0.0, 0.95)
     law_residual = records.log_amplitude - tested.predictions[:, 0]
     bounds = {
         "site model": (residual, margin),
@@ -131,11 +107,10 @@ def _effect_sd(
 
 
 def _station_variance(
-    records: Records, mixed: MixedFit, new: Blend, recorded: Blend
+    records: Records, mixed: MixedFit, between_locations: float
 ) -> dict[str, float]:
     """What a station's few readings leave unknown of its effect, beyond the usual amount."""
     names, counts = np.unique(records.stations[records.stations != ""], return_counts=True)
     unknown = 1 / (1 / mixed.station_variance + counts / mixed.posterior.noise_variance)
-    at_most = new.margin.sigma**2 - recorded.margin.sigma**2
-    extra = np.clip(unknown - np.average(unknown, weights=counts), 0, at_most / 2)
+    extra = np.clip(unknown - np.average(unknown, weights=counts), 0, between_locations / 2)
     return dict(zip(names, extra.tolist(), strict=True))

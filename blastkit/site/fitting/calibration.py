@@ -2,10 +2,12 @@
 
 import numpy as np
 from scipy import stats
+from scipy.special import softmax
 
-from blastkit.site.bound import NORMAL_SCORES, Widening
+from blastkit.site.bound import NORMAL_SCORES, Margin, Widening
 from blastkit.site.features import CHARGE, DISTANCE
 from blastkit.site.fitting.classical import nearness, nearness_terms
+from blastkit.site.fitting.mixed import MIN_VARIANCE
 from blastkit.site.fitting.records import Records
 from blastkit.site.surface import Surface
 
@@ -14,6 +16,8 @@ EXPONENT_DRIFT = 0.4
 _MIN_FREEDOM = 3
 #: Independent readings beyond a quantile at which it earns half the say against Student's t.
 _TAIL_EVIDENCE = 10
+#: Equally likely rates at which scatter grows toward the shot; half are negligible.
+_GROWTHS = np.geomspace(0.001, 4, 25)
 
 
 def degrees_of_freedom(residual: np.ndarray, records: Records) -> float:
@@ -52,27 +56,53 @@ def multipliers(standardised: np.ndarray, freedom: float) -> list[float]:
     return np.maximum.accumulate(quantile).tolist()
 
 
-def widenings(
-    records: Records, blend: list[tuple[float, Surface]], sigma: float, exponent_error: float
-) -> list[Widening]:
+def calibrate(residual: np.ndarray, records: Records, min_growth: float = 0.0) -> Margin:
+    """The margin that held-out residuals call for, within the range of the records.
+
+    ``min_growth`` is the least by which its SD grows with nearness: the exponent's own error.
+    """
+    freedom = degrees_of_freedom(residual, records)
+    squares, relative, growing = np.maximum(residual**2, MIN_VARIANCE), 1.0, []
+    if records.hazard != "flyrock":
+        near = nearness(records)
+        closeness = np.maximum(near - near.mean(), 0) / max(near.std(), 0.1)
+        growth = _scatter_growth(squares, closeness, freedom)
+        relative = 1 + growth * closeness**2
+        rate = np.sqrt(growth * np.mean(squares / relative)) / max(near.std(), 0.1)
+        terms = nearness_terms(records.hazard)
+        growing = [Widening(terms, float(near.mean()), float(max(rate, min_growth)))]
+    sigma = float(np.sqrt(np.mean(squares / relative)))
+    return Margin(sigma, multipliers(residual / np.sqrt(relative) / sigma, freedom), growing)
+
+
+def _scatter_growth(squares: np.ndarray, closeness: np.ndarray, freedom: float) -> float:
+    """Posterior mean of g, where the variance is proportional to 1 + g · closeness²."""
+    relative = 1 + _GROWTHS[:, None] * closeness**2
+    deviance = np.log(np.mean(squares / relative, axis=1)) + np.mean(np.log(relative), axis=1)
+    return float(softmax(-freedom / 2 * deviance) @ _GROWTHS)
+
+
+def _steepening(surface: Surface) -> float:
+    """How much faster the nearest readings rise than the slope that continues them."""
+    curve = next(curve for curve in surface.curves if curve.feature == DISTANCE)
+    slopes = np.diff(curve.values) / np.diff(curve.knots)
+    return max(curve.slope_below - slopes[0], 0) if len(slopes) else 0.0
+
+
+def beyond_records(records: Records, surfaces: list[Surface], sigma: float) -> list[Widening]:
     """How the margin grows beyond the records' range of each constrained input."""
     found = []
     if records.hazard != "flyrock":
-        terms, near = nearness_terms(records.hazard), nearness(records)
-        found.append(Widening(terms, float(near.max()), EXPONENT_DRIFT))
-        found.append(Widening(terms, float(near.mean()), exponent_error))
+        nearest = float(nearness(records).max())
+        drift = np.hypot(EXPONENT_DRIFT, max(map(_steepening, surfaces)))
+        found.append(Widening(nearness_terms(records.hazard), nearest, float(drift)))
     for name, sign in records.signs.items():
         x = sign * records.features[name]
         rate = EXPONENT_DRIFT / (2 if name == CHARGE else 1)
         if records.hazard == "flyrock" or name not in (CHARGE, DISTANCE):
             rate = sigma / max(np.ptp(x), 0.5)
         # On the safe side the margin may take back half of the median's fall, and no more.
-        fall = sum(
-            weight * (curve.slope_below if sign > 0 else -curve.slope_above)
-            for weight, surface in blend
-            for curve in surface.curves
-            if curve.feature == name
-        )
+        fall = min(surface.fall_beyond(name, sign) for surface in surfaces)
         found.append(Widening({name: sign}, float(x.max()), float(rate)))
         found.append(Widening({name: -sign}, float(-x.min()), float(rate), float(fall) / 2))
     return found

@@ -12,14 +12,14 @@ from blastkit.site.fitting.boosting import add_trees
 from blastkit.site.fitting.classical import fit_law
 from blastkit.site.fitting.records import Records
 from blastkit.site.law import PowerLaw
-from blastkit.site.surface import Surface
 from blastkit.site.splits import crossed_folds
+from blastkit.site.surface import Surface
 from blastkit.validation import Folds, group_folds
 
 LAW = "law"
 _LARGE = 1500  # readings; above this, fewer folds lose nothing
 _MIN_TRAINING_ROWS = 6
-_RESAMPLES, _WEIGHT_FOLDS = 20, 8
+_RESAMPLES = 20
 _MIN_WEIGHT = 0.02
 
 
@@ -38,37 +38,60 @@ class HeldOut:
         arrays = (self.predictions, self.law_sigma, self.at_recorded_station)
         return HeldOut(self.records.rows(chosen), self.names, *(a[chosen] for a in arrays))
 
-    def weights(self, seed: int) -> tuple[dict[str, float], np.ndarray]:
+    def weights(self, seed: int, new_locations: bool) -> tuple[dict[str, float], np.ndarray]:
         """Weights on the candidates, and the blend's residuals.
 
-        Each residual comes from weights chosen without its blast, so that choosing flatters
-        neither the scores nor the bound. Unless those beat the law's, the law stands alone.
+        Each residual comes from weights chosen without its blast (for new locations, without its
+        station too), so that choosing flatters neither the scores nor the bound. Unless those
+        residuals beat the law's, the law stands alone.
         """
-        errors = self.records.log_amplitude[:, None] - self.predictions
-        blasts, rng = self.records.blasts, np.random.default_rng(seed)
+        records, rng = self.records, np.random.default_rng(seed)
+        errors = records.log_amplitude[:, None] - self.predictions
+        groups = [records.blasts, records.locations] if new_locations else [records.blasts]
         residual = errors[:, 0].copy()
-        fold = np.unique(blasts, return_inverse=True)[1] % _WEIGHT_FOLDS
-        for number in np.unique(fold):
-            if (others := fold != number).any():
-                residual[~others] = errors[~others] @ _stack(errors[others], blasts[others], rng)
-        if residual @ residual >= errors[:, 0] @ errors[:, 0]:
+        if all(np.ptp(codes) for codes in groups):
+            for others, these in (by_location if new_locations else by_blast)(records, seed):
+                chosen = _stack(errors[others], [codes[others] for codes in groups], rng)
+                residual[these] = errors[these] @ chosen
+        gain = errors[:, 0] ** 2 - residual**2
+        trust = _trust(gain, groups) if new_locations else float(gain.sum() > 0)
+        if not trust:
             return {LAW: 1.0}, errors[:, 0]
-        weights = _stack(errors, blasts, rng)
+        residual = trust * residual + (1 - trust) * errors[:, 0]
+        weights = trust * _stack(errors, groups, rng)
+        weights[0] += 1 - trust
         weights = np.where(weights < _MIN_WEIGHT, 0, weights)
         pairs = zip(self.names, weights / weights.sum(), strict=True)
         return {name: float(weight) for name, weight in pairs if weight}, residual
 
 
-def _stack(errors: np.ndarray, blasts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _trust(gain: np.ndarray, groups: list[np.ndarray]) -> float:
+    """The share of a correction to keep at new locations, where a few stations can mislead.
+
+    None, unless its gain exceeds one standard error, clustered by blast and by station.
+    """
+    if gain.sum() <= 0:
+        return 0.0
+    centred = gain - gain.mean()
+    clustered = [np.sum(np.bincount(codes, centred) ** 2) for codes in groups]
+    counts = np.array([len(np.unique(codes)) for codes in groups])
+    variances = clustered * counts / (counts - 1)
+    variance = max(*variances, variances.sum() - centred @ centred)
+    signal = gain.sum() ** 2
+    return float(signal / (signal + variance)) if signal > variance else 0.0
+
+
+def _stack(errors: np.ndarray, groups: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """Least-squares weights that are non-negative and sum to one, averaged over a Bayesian
-    bootstrap of the blasts so that a few blasts cannot swing them."""
+    bootstrap of the groups so that a few blasts or stations cannot swing them."""
     count = errors.shape[1]
     errors = errors / max(np.linalg.norm(errors[:, 0]), 1e-12)
     target = np.append(np.zeros(len(errors)), 1)
     total = np.zeros(count)
-    for draw in rng.exponential(size=(_RESAMPLES, blasts.max() + 1)):
+    for _ in range(_RESAMPLES):
+        draw = np.prod([rng.exponential(size=codes.max() + 1)[codes] for codes in groups], axis=0)
         # Minimising |errors·w|² + (Σw − 1)² gives the constrained solution, up to its scale.
-        weights, _ = nnls(np.vstack([errors * np.sqrt(draw[blasts, None]), np.ones(count)]), target)
+        weights, _ = nnls(np.vstack([errors * np.sqrt(draw[:, None]), np.ones(count)]), target)
         total += weights / weights.sum()
     return total / _RESAMPLES
 

@@ -112,12 +112,10 @@ def _positions(
     points = pd.DataFrame(
         {name: measured.get(name, np.nan) for name in ft.STATION_POSITION}, stations
     )
-    positions = {}
-    for name, surveyed in points[stations != ""].dropna().groupby(level=0):
-        centre = np.median(surveyed, axis=0)
-        spread_m = np.median(np.linalg.norm(surveyed - centre, axis=1))
-        positions[str(name)] = (float(centre[0]), float(centre[1]), float(spread_m))
-    return positions
+    points = points[stations != ""].dropna()
+    offsets = points - points.groupby(level=0).transform("median")
+    usual = points.assign(spread_m=np.linalg.norm(offsets, axis=1)).groupby(level=0).median()
+    return dict(zip(usual.index, map(tuple, usual.to_numpy().tolist()), strict=True))
 
 
 def _frequency_band(table: pd.DataFrame) -> tuple[float, float] | None:
