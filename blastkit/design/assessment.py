@@ -14,7 +14,7 @@ from blastkit.design.geometry import Grid, footprint, paths_to
 from blastkit.design.inputs import Plan, Receivers
 from blastkit.design.limits import COMPLIES, HAZARD_WORDS, OWN_LIMITS, VERDICTS, Standard
 from blastkit.design.measures import METRIC, UnitSystem
-from blastkit.design.pattern import complete_plan, hole_charge_kg
+from blastkit.design.pattern import decking_note
 from blastkit.design.remedy import Remedy, find_remedy
 from blastkit.design.support import model_notes
 from blastkit.design.zones import ZONE_COLUMNS, contours, flyrock_zones
@@ -102,7 +102,7 @@ class Assessment:
     def table(self) -> pd.DataFrame:
         """The verdicts as they are handed in: in the chosen units, and marked if synthetic."""
         table = self.verdicts.reset_index(drop=True)
-        table = self.units.table(self.units.rows(table, ["prediction", "upper", "limit"]))
+        table = self.units.table(self.units.rows(table, ["prediction", "upper", "limit"])).round(4)
         return table.assign(synthetic="yes") if self.synthetic else table
 
 
@@ -132,12 +132,13 @@ def assess(
     receivers = replace(receivers, table=_locate(receivers, shot, units, notes))
     places = receivers.table
 
+    any_wave_model = any(hazard in sites for hazard in OWN_LIMITS)
     waves = [
         WaveCheck(hazard, sites.get(hazard), standards.get(hazard), places, confidence, units)
         for hazard, own in OWN_LIMITS.items()
         if hazard in sites
         or places[own].notna().any()
-        or (hazard in standards and not standards[hazard].incidental)
+        or (hazard in standards and not (standards[hazard].incidental and any_wave_model))
     ]
     charges_kg = [check.model.ranges[CHARGE][1] for check in waves if check.model]
     if charges_kg and CHARGE not in values:
@@ -155,7 +156,7 @@ def assess(
     zones = flyrock_zones(clearance) if clearance else []
     zones += [zone for check in waves for zone in contours(check, values)]
     passes = (verdicts["verdict"] == COMPLIES).all()
-    notes += _plan_notes(values, confidence, units)
+    notes += _plan_notes(values, sites, confidence, units)
     notes += [note for model in sites.values() for note in model_notes(model)]
     return Assessment(
         plan,
@@ -176,15 +177,19 @@ def assess(
 
 
 def _worst_first(verdicts: pd.DataFrame) -> pd.DataFrame:
-    shares = verdicts["share_of_limit"].fillna(0)
-    return verdicts.iloc[np.lexsort((-shares, -verdicts["verdict"].map(VERDICTS.index)))]
+    """By verdict, then by share of the limit; but flyrock that fails comes before any wave."""
+    rank = verdicts["verdict"].map(VERDICTS.index)
+    endangers = (verdicts["hazard"] == "flyrock") & (rank > 0)
+    return verdicts.iloc[np.lexsort((-verdicts["share_of_limit"].fillna(0), ~endangers, -rank))]
 
 
 def _judged(check: WaveCheck | FlyrockCheck, plan: pd.Series, notes: list[str]) -> pd.DataFrame:
     table = check.judge(plan).join(check.receivers[["receiver", DISTANCE]])
     heading = HAZARD_WORDS[check.hazard].capitalize()
-    if "lacking" in table and (lacking := [text for text in table["lacking"].unique() if text]):
-        notes.append(f"{heading}: the bound is wider for lack of {max(lacking, key=len)}.")
+    for lacking, count in table.get("lacking", pd.Series()).value_counts().items():
+        where = "" if count == len(table) else f" at {count} of {len(table)} receivers"
+        if lacking:
+            notes.append(f"{heading}: the bound is wider{where} for lack of {lacking}.")
     table = table.assign(hazard=check.hazard).reindex(columns=VERDICT_COLUMNS)
     table["basis"] = table["basis"].astype(object).fillna("")
     return table.assign(governs=table.index == _worst_first(table).index[0])
@@ -230,6 +235,8 @@ def _locate(
         )
     if shot is None or not placed.any():
         return table
+    if shot.geom_type == "Point":
+        notes.append("Distances run from the plan's one point. Give its outline if it is wide.")
     surveyed_m, bearing = paths_to(shot, table.loc[placed, list(STATION_POSITION)].to_numpy(float))
     names, stated_m = table.loc[placed, "receiver"], table.loc[placed, DISTANCE]
     if surveyed_m.max() > _FARTHEST_RECEIVER_M:
@@ -250,12 +257,16 @@ def _locate(
     return table
 
 
-def _plan_notes(plan: pd.Series, confidence: float, units: UnitSystem) -> list[str]:
-    notes = []
-    if (hole_kg := hole_charge_kg(complete_plan(plan))) > 1.1 * plan.get(CHARGE, np.inf):
+def _plan_notes(
+    plan: pd.Series, sites: Mapping[str, SiteModel], confidence: float, units: UnitSystem
+) -> list[str]:
+    notes = list(filter(None, [decking_note(plan, units)]))
+    if "airblast" in sites and "wind_speed_m_s" in plan:
+        used = "wind_speed_m_s" in sites["airblast"].inputs
         notes.append(
-            f"One hole holds about {units.text(hole_kg, 'kg')}, more than the charge per delay. "
-            "That is right only if each hole is decked on separate delays."
+            "Airblast: the verdicts hold for the stated wind. Assess again if it changes."
+            if used
+            else "Airblast: the model knows no effect of wind, so the stated wind is not used."
         )
     if confidence < 0.95:
         notes.append(f"The confidence is {100 * confidence:g}%, below the usual 95%.")

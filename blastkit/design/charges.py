@@ -18,29 +18,43 @@ from blastkit.site.features import CHARGE, DISTANCE
 
 ALLOWED = "max_charge_per_delay_kg"
 _LEAST_CHARGE_KG = 0.01
-_HALVINGS = 24  # to a part in a million
+_PRECISION_BITS = 24  # a part in a million, over eight decades
+_FEW_ROWS = 120
 
 
-def last_true(test: Callable[[np.ndarray], Any], low: Any, high: Any) -> np.ndarray:
-    """For each row, the largest value from low to high that passes a test which fails from some
-    point on; 0 where none does. Every answer other than 0 has itself been tested."""
-    low, high = (np.array(end, float) for end in np.broadcast_arrays(low, high))
-    none, every, top = ~np.asarray(test(low)), np.asarray(test(high)), high
-    for _ in range(_HALVINGS):
-        middle = np.sqrt(low * high)
-        passes = np.asarray(test(middle))
-        low, high = np.where(passes, middle, low), np.where(passes, high, middle)
-    return np.select([none, every], [0, top], low)
+def last_true(
+    test: Callable[[pd.DataFrame], Any], rows: pd.DataFrame, column: str, low: float, high: float
+) -> np.ndarray:
+    """For each row, the largest value of a column that passes a test; 0 where none does.
+
+    The test must fail from some value upward. It gets copies of the rows with trial values.
+    """
+    # A call to a model costs much the same for one row as for thousands.
+    bits = 6 if len(rows) <= _FEW_ROWS else 2
+    steps = np.linspace(0, 1, 2**bits + 1)
+    trials = rows.iloc[np.repeat(np.arange(len(rows)), len(steps))].reset_index(drop=True)
+    found, ratio = np.full(len(rows), low), high / low
+    possible = np.ones(len(rows), bool)
+    for round_number in range(_PRECISION_BITS // bits):
+        values = np.minimum(found[:, None] * ratio**steps, high)
+        passes = np.reshape(
+            np.asarray(test(trials.assign(**{column: values.ravel()}))), values.shape
+        )
+        passed = np.logical_and.accumulate(passes, axis=1).sum(axis=1)
+        if round_number == 0:
+            possible = passed > 0
+        found, ratio = values[np.arange(len(rows)), np.maximum(passed - 1, 0)], ratio ** steps[1]
+    return np.where(possible, found, 0)
 
 
 def _charge_under(
     predict: Callable[[pd.DataFrame], pd.Series], places: pd.DataFrame, limits: Any
 ) -> np.ndarray:
-    return last_true(
-        lambda charge_kg: predict(places.assign(**{CHARGE: charge_kg})).to_numpy() <= limits,
-        np.full(len(places), _LEAST_CHARGE_KG),
-        QUANTITIES[CHARGE].high,
-    )
+    def meets(plans: pd.DataFrame) -> pd.Series:
+        return predict(plans) <= plans["limit"]
+
+    most_kg = QUANTITIES[CHARGE].high
+    return last_true(meets, places.assign(limit=limits), CHARGE, _LEAST_CHARGE_KG, most_kg)
 
 
 def upper_bounds(model: SiteModel, plans: pd.DataFrame, confidence: float) -> pd.Series:
@@ -55,12 +69,12 @@ def upper_bounds(model: SiteModel, plans: pd.DataFrame, confidence: float) -> pd
     return upper
 
 
-def allowed_charges(
+def _allowed_charges(
     model: SiteModel,
     places: pd.DataFrame,
     limits: Any,
     confidence: float,
-    extrapolate: bool = False,
+    extrapolate: bool,
 ) -> pd.DataFrame:
     """For each place, the charge in kg that each constraint allows, unrounded."""
     words = HAZARD_WORDS[model.hazard]
@@ -129,16 +143,16 @@ def charge_table(
         if limit.doubt:
             raise InputError(f"{limit.basis}: {limit.doubt}. Give a figure or a curve of your own.")
         limits[OWN_LIMITS[hazard]] = limit.values
-        constraints.append(allowed_charges(model, places, limit.values, confidence, extrapolate))
+        constraints.append(_allowed_charges(model, places, limit.values, confidence, extrapolate))
         classical.append(_classical_kg(model, places, limit.values))
     table = _least(places[DISTANCE], pd.concat(constraints, axis=1), units)
     table["classical_95_line_kg"] = _rounded_kg(np.min(classical, axis=0), units)
     plans = places.assign(**{CHARGE: table[ALLOWED].clip(_LEAST_CHARGE_KG)})
     spanned = [model.predict(plans, confidence)["in_range"] for model in sites.values()]
-    table = table.assign(**limits, in_range=np.all(spanned, axis=0))
+    table = table.assign(**limits, in_range=np.all(spanned, axis=0) & (table[ALLOWED] > 0))
     if any(model.synthetic for model in sites.values()):
         table["synthetic"] = "yes"
-    return units.table(table)
+    return units.table(table).round(6)
 
 
 def generic_charge_table(
@@ -159,7 +173,7 @@ def generic_charge_table(
         as2187_upper_range_kg=_rounded_kg(as2187, units),
         ppv_limit_mm_s=limit_mm_s,
     )
-    return units.table(table)
+    return units.table(table).round(6)
 
 
 def _classical_kg(model: SiteModel, places: pd.DataFrame, limits: np.ndarray) -> np.ndarray:
@@ -173,6 +187,7 @@ def _rounded_kg(charge_kg: Any, units: UnitSystem) -> Any:
 
 def _least(distances_m: pd.Series, allowed_kg: pd.DataFrame, units: UnitSystem) -> pd.DataFrame:
     least_kg, cause = allowed_kg.min(axis=1), allowed_kg.idxmin(axis=1)
+    least_kg = least_kg.where(least_kg >= _LEAST_CHARGE_KG, 0)
     cause = cause.where(least_kg > 0, "no charge meets the " + cause)
     return pd.DataFrame(
         {DISTANCE: distances_m, ALLOWED: _rounded_kg(least_kg, units), "governed_by": cause}

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from blastkit.design.charges import allowed_charges, check_confidence, upper_bounds
+from blastkit.design.charges import check_confidence, upper_bounds
 from blastkit.design.clearance import FlyrockSite
 from blastkit.design.limits import (
     CANNOT_TELL,
@@ -19,7 +19,7 @@ from blastkit.design.limits import (
     structure_kind,
 )
 from blastkit.design.measures import UnitSystem
-from blastkit.design.pattern import complete_plan
+from blastkit.design.pattern import complete_pattern, complete_plan
 from blastkit.design.support import beyond_records
 from blastkit.errors import InputError
 from blastkit.laws.attenuation import to_log
@@ -76,11 +76,10 @@ class WaveCheck:
             table.loc[laxer, "limit_basis"] += f", above that of {self.standard.title}"
         return table
 
-    def plans_at_receivers(self, plan: pd.Series) -> pd.DataFrame:
-        """The model's input: the plan, repeated for each receiver."""
+    @cached_property
+    def _places(self) -> pd.DataFrame:
         places = self.receivers[[DISTANCE, "bearing_deg", "station_id", *STATION_POSITION]]
-        places = places.assign(**{DISTANCE: places[DISTANCE].clip(ON_THE_SHOT_M)})
-        return places.assign(**complete_plan(plan))
+        return places.assign(**{DISTANCE: places[DISTANCE].clip(ON_THE_SHOT_M)})
 
     def judge(self, plan: pd.Series) -> pd.DataFrame:
         """A row per receiver. A plan complies only where its bound does and the records reach."""
@@ -90,7 +89,7 @@ class WaveCheck:
         if self.model is None:
             reason = f"there is a limit but no model of {HAZARD_WORDS[self.hazard]}"
             return table.assign(verdict=CANNOT_TELL, reason=reason)[limit.notna()]
-        plans = self.plans_at_receivers(plan)
+        plans = self._places.assign(**complete_plan(plan))
         predicted = self.model.predict(plans, self.confidence, explain=True)
         upper = upper_bounds(self.model, plans, self.confidence)
         doubts = [beyond_records(plans, self.model.ranges, self.hazard, self.units)]
@@ -113,11 +112,13 @@ class WaveCheck:
             **_verdicts(over, "the upper bound is over the limit", joined),
         )
 
-    def allowed_kg(self, plan: pd.Series) -> pd.Series:
-        """The charge per delay that each receiver allows, unrounded."""
+    def shares(self, candidates: pd.DataFrame, number: int) -> pd.Series:
+        """Bound over limit at one receiver for many plans; NaN for those that cannot comply."""
         assert self.model is not None
-        plans, limits = self.plans_at_receivers(plan), self.limits["limit"].to_numpy()
-        return allowed_charges(self.model, plans, limits, self.confidence).min(axis=1)
+        plans = complete_pattern(candidates).assign(**self._places.loc[number])
+        supported = beyond_records(plans, self.model.ranges, self.hazard) == ""
+        shares = upper_bounds(self.model, plans, self.confidence) / self.limits["limit"][number]
+        return shares.where(supported & (self.limits["doubt"][number] == ""))
 
 
 @dataclass(frozen=True)

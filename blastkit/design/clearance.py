@@ -153,7 +153,10 @@ class FlyrockSite:
         if len(self.throws):
             table = table.join(self._exceedances(plans.iloc[0], factors["people_m"], notes))
         else:
-            notes.append("No recorded throws were given, so the clearance rests on the laws alone.")
+            notes.append(
+                "Flyrock: with no recorded throws, the clearance rests on the laws alone. Real "
+                "throws have passed them, safety factors and all. Record this site's."
+            )
         if self.k < flyrock.HARD_ROCK_K:
             notes.append(f"Richards and Moore's k is {self.k:g}, as stated; hard rock takes 27.")
         if (self.throws.get("flyrock_m_censored", pd.Series()) == ">").any():

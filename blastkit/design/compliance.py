@@ -26,7 +26,6 @@ from blastkit.design.limits import (
 )
 from blastkit.quantities import CENSORED_SUFFIX, describe
 
-_RANK = {verdict: rank for rank, verdict in enumerate(VERDICTS)}
 _LOWEST_MEASURED_HZ = 1
 _BLASTS_PER_ALLOWANCE = round(1 / (1 - USUAL_SHARE))
 
@@ -45,15 +44,14 @@ def judge_events(events: pd.DataFrame, standard: Standard) -> pd.DataFrame:
     rows = events.reset_index(drop=True)
     types = _column(rows, "structure_type").astype(object).fillna("")
     own = _column(rows, OWN_LIMITS[standard.hazard]).fillna(0)
-    judged = pd.concat(
-        _judge_group(
-            group,
-            standard.hazard,
-            (Limit.flat("", "", own_limit),) if own_limit else standard.classes_for(structure_type),
-        )
-        for (structure_type, own_limit), group in rows.groupby([types.mask(own > 0, ""), own])
-    ).sort_index()
-    judged["standard"] = np.where(own > 0, "The row's own limit", standard.title)
+    groups = []
+    for (structure_type, own_limit), group in rows.groupby([types.mask(own > 0, ""), own]):
+        limits = standard.classes_for(structure_type)
+        title = ": ".join(filter(None, [standard.title, " or ".join(c.words for c in limits)]))
+        if own_limit:
+            limits, title = (Limit.flat("", "", own_limit),), "The row's own limit"
+        groups.append(_judge_group(group, standard.hazard, limits).assign(standard=title))
+    judged = pd.concat(groups).sort_index()
     _settle_allowance(judged, rows)
     judged.insert(3, "unit", standard.unit)
     return judged.drop(columns=["allowance", "over"]).set_axis(events.index)
@@ -95,11 +93,10 @@ def _judge_group(events: pd.DataFrame, hazard: str, limits: tuple[Limit, ...]) -
         for rows, name, frequency in _traces(events, hazard)
         if len(rows)
     )
-    order = np.lexsort(
-        (-(traces["measured"] / traces["limit"]).fillna(0), -traces["verdict"].map(_RANK))
-    )
-    worst = traces.iloc[order]
-    return worst[~worst.index.duplicated()]
+    # A reading that the allowance may yet excuse must not hide one that it cannot.
+    severity = traces["verdict"].map(VERDICTS.index) - 0.5 * traces["allowance"]
+    worst = traces.iloc[np.lexsort((-(traces["measured"] / traces["limit"]).fillna(0), -severity))]
+    return worst[~worst.index.duplicated()].assign(over=traces["over"].groupby(level=0).any())
 
 
 def _judge_trace(

@@ -44,6 +44,11 @@ def read_events(path: str | Path, standards: Mapping[str, Standard], **options: 
         if hazard not in measured and not (standard.incidental and measured):
             problem = absence_problem(_MEASURES[hazard][:2], reading.columns)
             raise InputError(f"{reading.source}: {problem}")
+    for name in OWN_LIMITS.values():
+        if name in used and (faults := reading.faults[name]):
+            raise InputError(
+                f"{reading.source}, row {min(faults)}: {faults[min(faults)]}. Mend it."
+            )
     unread = [row for row, why in reading.set_aside.items() if not why.startswith(_NOT_EVENTS)]
     table = reading.table.reindex(reading.table.index.union(unread))
     return Events(table, measured, reading.synthetic, reading.report())

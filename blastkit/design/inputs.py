@@ -36,7 +36,7 @@ PLAN_COLUMNS = [
     if name not in RECEIVER_COLUMNS
 ]
 
-_EAST, _NORTH = "x|e|east|easting", "y|n|north|northing"
+_EAST, _NORTH = "(x|e|east|easting)(m|ft)?", "(y|n|north|northing)(m|ft)?"
 _LIMIT_WORDS = re.compile("limit|max|permit|allow|criteri|threshold|ppv|vibration|airblast")
 _LIMIT_UNITS = {*units_like("mm/s"), *units_like("dB")}
 # Line breaks, terminal escapes, reversals of text direction, and what XML cannot hold.
@@ -73,6 +73,26 @@ class Receivers:
     source: str = ""
     coordinate_unit: str = "m"
     reading_report: str = ""
+
+    def __post_init__(self) -> None:
+        table = self.table.reindex(columns=RECEIVER_COLUMNS)
+        labels = ["receiver", "structure_type", "station_id"]
+        table = table.astype({name: object if name in labels else float for name in table})
+        nowhere = table[list(STATION_POSITION)].isna().any(axis=1) & table["distance_m"].isna()
+        if table.empty or nowhere.any():
+            raise InputError(
+                f"{self.source or 'Receivers'}, {row_list(table.index[nowhere])}: a receiver needs "
+                '"Easting (m)" and "Northing (m)", or "Distance (m)".'
+            )
+        for name in labels:
+            texts = [printable(str(text)) if pd.notna(text) else None for text in table[name]]
+            table[name] = pd.Series(texts, table.index, object)
+        names = zip(table["receiver"], table["station_id"], strict=True)
+        table["receiver"] = [
+            name or station or f"Receiver {number}"
+            for number, (name, station) in enumerate(names, 1)
+        ]
+        object.__setattr__(self, "table", table)
 
 
 def printable(text: str) -> str:
@@ -129,8 +149,8 @@ def read_plan(path: str | Path, **options: Any) -> Plan:
     reading = read_strictly(
         path,
         loose={
-            f"{_EAST}|xm|eastingm": "blast_x_m",
-            f"{_NORTH}|ym|northingm": "blast_y_m",
+            _EAST: "blast_x_m",
+            _NORTH: "blast_y_m",
             "density": "explosive_density_g_cm3",
         },
         optional=[*PLAN_COLUMNS, *BLAST_POSITION],
@@ -165,12 +185,12 @@ def read_receivers(path: str | Path, **options: Any) -> Receivers:
     reading = read_strictly(
         path,
         loose={
-            f"{_EAST}|xm|eastingm": "station_x_m",
-            f"{_NORTH}|ym|northingm": "station_y_m",
+            _EAST: "station_x_m",
+            _NORTH: "station_y_m",
             "id|point|location|address": "receiver",
             "type|class|category|structureclass": "structure_type",
-            "(own|permit)?(ppv)?limit": "ppv_limit_mm_s",
-            "(own|permit)?(aop|airblast|overpressure)?limit": "aop_limit_db",
+            "(own|permit)?(ppv)?limit(mmpers|mms|inpers|ins|ips)?": "ppv_limit_mm_s",
+            "(own|permit)?(aop|airblast|overpressure)?limit(dbl?)?": "aop_limit_db",
         },
         optional=RECEIVER_COLUMNS,
         **options,
@@ -181,19 +201,9 @@ def read_receivers(path: str | Path, **options: Any) -> Receivers:
                 f"{reading.source}: {column} may be a limit, and would be ignored. Head it "
                 '"PPV limit (mm/s)" or "Airblast limit (dB)", or remove it.'
             )
-    table = reading.table.reindex(columns=RECEIVER_COLUMNS)
-    placed = _positions(reading, STATION_POSITION).notna().all(axis=1)
-    if (nowhere := ~placed & table["distance_m"].isna()).any():
-        raise InputError(
-            f"{reading.source}, {row_list(table.index[nowhere])}: a receiver needs "
-            '"Easting (m)" and "Northing (m)", or "Distance (m)".'
-        )
-    for name in ("receiver", "structure_type", "station_id"):
-        table[name] = table[name].astype(object).map(printable, na_action="ignore")
-    unnamed = pd.Series([f"Row {row}" for row in table.index], table.index)
-    table["receiver"] = table["receiver"].combine_first(table["station_id"]).fillna(unnamed)
+    _positions(reading, STATION_POSITION)
     unit = _coordinate_unit(reading, STATION_POSITION)
-    return Receivers(table, printable(reading.source), unit, reading.report())
+    return Receivers(reading.table, printable(reading.source), unit, reading.report())
 
 
 def read_throws(path: str | Path) -> Reading:

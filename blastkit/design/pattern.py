@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from blastkit.design.measures import figures
+from blastkit.design.measures import UnitSystem, figures
 from blastkit.errors import InputError
 from blastkit.laws.flyrock import linear_charge_kg_m
 from blastkit.quantities import describe
@@ -74,7 +74,14 @@ def check_pattern(values: pd.Series, source: str) -> None:
         raise InputError(f"{source}: the charge per delay is above the total charge. Check both.")
 
 
-def hole_charge_kg(plan: pd.Series) -> float:
-    """The explosive in one hole of a completed plan; NaN if the plan does not say."""
+def decking_note(values: pd.Series, units: UnitSystem) -> str:
+    """A warning if one hole holds more than the plan's charge per delay; else ""."""
+    plan = complete_plan(values)
     column_m = plan.get("hole_depth_m", np.nan) - plan.get("stemming_m", np.nan)
-    return float(plan.get("linear_charge_kg_m", np.nan) * plan.get("charge_length_m", column_m))
+    hole_kg = plan.get("linear_charge_kg_m", np.nan) * plan.get("charge_length_m", column_m)
+    if not hole_kg > (1 + _ROUNDING) * plan.get("charge_per_delay_kg", np.inf):
+        return ""
+    return (
+        f"One hole holds about {units.text(hole_kg, 'kg')}, more than the charge per delay, "
+        "which is right only if each hole is decked on separate delays."
+    )

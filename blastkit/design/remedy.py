@@ -10,14 +10,14 @@ from blastkit.design.checks import FlyrockCheck, WaveCheck
 from blastkit.design.clearance import FACTORS, LONGEST
 from blastkit.design.limits import COMPLIES, HAZARD_WORDS
 from blastkit.design.measures import UnitSystem
-from blastkit.design.pattern import complete_pattern, complete_plan, without_ratios
+from blastkit.design.pattern import complete_pattern, complete_plan, decking_note, without_ratios
 from blastkit.design.redesign import describe_changes, redesign
-from blastkit.design.rounding import round_down
-from blastkit.design.support import Ranges
+from blastkit.design.support import Ranges, beyond_records
 from blastkit.quantities import FLYROCK_EFFECT
 from blastkit.site.features import CHARGE, DISTANCE
 
 _CONTROLLED = (CHARGE, "powder_factor_kg_m3", "stemming_m", "burden_m")
+_HELPS = {"ppv": (CHARGE,), "airblast": (CHARGE, "stemming_m")}
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Remedy:
 def find_remedy(
     plan: pd.Series, waves: Sequence[WaveCheck], flyrock: FlyrockCheck | None, units: UnitSystem
 ) -> Remedy:
-    """Change the pattern for flyrock, then the charge for the waves, then check it all again."""
+    """Mend each hazard in turn, flyrock first, and then check them all again."""
     sources = [check.model.ranges for check in waves if check.model]
     ranges = _shared_ranges(plan, [*sources, flyrock.site.ranges if flyrock else {}])
     start = proposed = without_ratios(plan)
@@ -39,16 +39,17 @@ def find_remedy(
     if flyrock and not _complies(flyrock, proposed):
         proposed, obstacle = _mend_flyrock(flyrock, proposed, ranges, units)
         obstacles.append(obstacle)
-    for check in waves:
+    for check in reversed(waves):  # airblast first, since it may change the stemming
         if not _complies(check, proposed):
-            proposed, obstacle = _mend_wave(check, proposed, ranges, units)
+            proposed, obstacle = _mend_wave(check, proposed, ranges)
             obstacles.append(obstacle)
 
     changes = pd.DataFrame({"planned": start, "proposed": proposed}).query("planned != proposed")
     checks: list[WaveCheck | FlyrockCheck] = [*waves, *filter(None, [flyrock])]
     failing = [check for check in checks if not _complies(check, proposed)]
     if not failing:
-        return Remedy(proposed, (f"{describe_changes(changes, units)} Every check then complies.",))
+        change = f"{describe_changes(changes, units)} Every check then complies."
+        return Remedy(proposed, tuple(filter(None, [change, decking_note(proposed, units)])))
     sentences = ["No change within the site's records makes the whole plan comply."]
     sentences += filter(None, obstacles)
     mended = [c.hazard for c in checks if _complies(c, proposed) and not _complies(c, plan)]
@@ -80,26 +81,52 @@ def _shared_ranges(plan: pd.Series, sources: Sequence[Ranges]) -> Ranges:
     return {name: (low, high) for name, (low, high) in shared.items() if low <= high}
 
 
-def _mend_wave(
-    check: WaveCheck, plan: pd.Series, ranges: Ranges, units: UnitSystem
-) -> tuple[pd.Series, str]:
+def _within_records(candidates: pd.DataFrame, plan: pd.Series, ranges: Ranges) -> pd.Series:
+    """Whether each candidate can be loaded, and has left no ratio's range that the plan kept."""
+    full, planned = complete_pattern(candidates), complete_plan(plan)
+    sound = pd.Series(True, full.index) & (full.get("stemming_depth_ratio", 0) < 1)
+    for name in ranges.keys() & set(full):
+        low, high = ranges[name]
+        sound &= full[name].between(min(low, planned[name]), max(high, planned[name]))
+    return sound
+
+
+def _mend_wave(check: WaveCheck, plan: pd.Series, ranges: Ranges) -> tuple[pd.Series, str]:
     heading = f"{HAZARD_WORDS[check.hazard].capitalize()}:"
-    proposed = plan.copy()
-    if check.model is not None and check.limits["limit"].notna().all():
-        allowed_kg = check.allowed_kg(plan)
-        shown = round_down(units.value(allowed_kg.min(), "kg"))
-        proposed[CHARGE] = min(shown / units.value(1.0, "kg"), plan[CHARGE])
-        least_kg = ranges.get(CHARGE, check.model.ranges[CHARGE])[0]
-        if proposed[CHARGE] < min(least_kg, plan[CHARGE]):
-            receiver = check.receivers["receiver"][allowed_kg.idxmin()]
-            return plan, (
-                f"{heading} {receiver} would need less charge per delay than the smallest on "
-                f"record, {units.text(least_kg, 'kg')}."
-            )
-    left = check.judge(proposed).query("verdict != @COMPLIES")
-    if len(left):
-        return plan, f"{heading} less charge does not help, since {left['reason'].iloc[0]}."
-    return proposed, ""
+    free = {}
+    for name in (name for name in _CONTROLLED if name in ranges and name in plan):
+        if name in _HELPS[check.hazard]:
+            free[name] = ranges[name]
+        elif beyond_records(plan.to_frame().T, {name: ranges[name]}, check.hazard).iloc[0]:
+            # Physics promises nothing from this input, so it only comes back to the records' edge.
+            free[name] = (float(np.clip(plan[name], *ranges[name])),) * 2
+    watched: list[int] = []
+
+    def share_of_limit(candidates: pd.DataFrame) -> pd.Series:
+        shares = pd.concat([check.shares(candidates, number) for number in watched], axis=1)
+        return shares.max(axis=1, skipna=False).where(_within_records(candidates, plan, ranges))
+
+    # Searching for the worst receiver alone usually mends the rest; add any that it does not.
+    proposed: pd.Series | None = plan
+    while proposed is not None:
+        failing = check.judge(proposed).query("verdict != @COMPLIES")
+        if failing.empty:
+            return proposed, ""
+        worst = failing.get("share_of_limit", failing["limit"]).fillna(np.inf).idxmax()
+        if check.model is None or worst in watched:
+            break
+        watched.append(worst)
+        proposed = redesign(share_of_limit, plan, 1, pd.DataFrame(free)).plan
+    receiver = check.receivers["receiver"][worst]
+    if check.model is None:
+        return plan, f"{heading} {failing['reason'][worst]}."
+    safest = plan.copy()
+    for name, (low, high) in free.items():
+        more_is_worse = FLYROCK_EFFECT[name] > 0
+        safest[name] = min(low, plan[name]) if more_is_worse else max(high, plan[name])
+    reason = check.judge(safest)["reason"][worst] or failing["reason"][worst]
+    least = check.units.text(safest[CHARGE], "kg")
+    return plan, f"{heading} at {receiver}, even with {least} per delay, {reason}."
 
 
 def _mend_flyrock(
@@ -122,14 +149,9 @@ def _mend_flyrock(
             f"for people and {equipment} for equipment, whatever the "
             "pattern. Clear the receivers inside that, or move the shot."
         )
-    planned = complete_plan(plan)
 
     def share_of_room(candidates: pd.DataFrame) -> pd.Series:
-        full = complete_pattern(candidates)
-        sound = (site.doubts(candidates) == "") & ~(full.get("stemming_depth_ratio", 0) >= 1)
-        for name in ranges.keys() & set(full):
-            low, high = ranges[name]
-            sound &= full[name].between(min(low, planned[name]), max(high, planned[name]))
+        sound = (site.doubts(candidates) == "") & _within_records(candidates, plan, ranges)
         return (site.clearances_m(candidates) / room_m).max(axis=1).where(sound)
 
     records = pd.DataFrame({name: ranges[name] for name in _CONTROLLED if name in ranges})

@@ -137,7 +137,15 @@ def choose_standards(texts: str | Iterable[str]) -> dict[str, Standard]:
             # A class that only this hazard has, as in osmre:2hz, asks for this hazard.
             asked = len(found) == 1 or [s for s in found if s.stated] == [standard]
             offers.setdefault(standard.hazard, {})[replace(standard, incidental=not asked)] = text
-    return {hazard: _narrowest(offers[hazard]) for hazard in OWN_LIMITS if hazard in offers}
+    chosen = {hazard: _narrowest(offers[hazard]) for hazard in OWN_LIMITS if hazard in offers}
+    used = [offers[hazard][standard] for hazard, standard in chosen.items()]
+    if unused := [text for of in offers.values() for text in of.values() if text not in used]:
+        raise InputError(f"{unused[0]} is left with no hazard to cover. Give one limit per hazard.")
+    # A text that is left with one hazard was given for that hazard.
+    return {
+        hazard: replace(standard, incidental=standard.incidental and len(set(used)) < len(used))
+        for hazard, standard in chosen.items()
+    }
 
 
 def _narrowest(offers: dict[Standard, str]) -> Standard:

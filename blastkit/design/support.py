@@ -40,7 +40,8 @@ def beyond_records(
     doubts = pd.Series("", plans.index, dtype=object)
 
     def add(rows: pd.Series, doubt: str) -> None:
-        doubts[rows] += np.where(doubts[rows] == "", doubt, f"; {doubt}")
+        if rows.any():
+            doubts[rows] += np.where(doubts[rows] == "", doubt, f"; {doubt}")
 
     for name, (low, high) in ranges.items():
         if name not in plans or name in _UNBOUNDED:
@@ -58,7 +59,7 @@ def beyond_records(
                 shown = units.text(edge, quantity.unit)
                 doubt = f"{quantity.words.lower()} is {word} every record ({shown})"
                 add(side * (values - edge) > slack, doubt)
-    if hazard in SCALED_DISTANCE:
+    if SCALED_DISTANCE.get(hazard) in ranges:
         allowed_kg = charge_at_nearest_record_kg(plans[DISTANCE], ranges, hazard)
         add(~within(plans[CHARGE], allowed_kg), "scaled distance is below every record")
     return doubts

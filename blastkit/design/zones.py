@@ -15,7 +15,6 @@ from blastkit.site.features import CHARGE, DISTANCE
 ZONE_COLUMNS = ["zone", "hazard", "radius_m", "doubt"]
 _MAX_CONTOURS = 3
 _FARTHEST_M = 25_000
-_BEARINGS_DEG = np.array([np.nan, *range(0, 360, 10)])
 
 
 def flyrock_zones(clearance: Clearance) -> list[tuple[str, str, float, str]]:
@@ -37,16 +36,15 @@ def contours(check: WaveCheck, plan: pd.Series) -> list[tuple[str, str, float, s
     if model is None:
         return []
     limits = np.unique(check.limits["limit"].dropna())[:_MAX_CONTOURS]
-    rays = pd.MultiIndex.from_product([limits, _BEARINGS_DEG], names=["limit", "bearing_deg"])
+    downwind_deg = (plan.get("wind_from_deg", 0) + 180) % 360
+    bearings_deg = [np.nan, downwind_deg, *range(0, 360, 10)]
+    rays = pd.MultiIndex.from_product([limits, bearings_deg], names=["limit", "bearing_deg"])
     plans = rays.to_frame(index=False).assign(**complete_plan(plan))
 
-    def fails(distance_m: np.ndarray) -> pd.Series:
-        upper = model.predict(plans.assign(**{DISTANCE: distance_m}), check.confidence)["upper"]
-        return ~(upper <= plans["limit"])
+    def fails(trials: pd.DataFrame) -> pd.Series:
+        return ~(model.predict(trials, check.confidence)["upper"] <= trials["limit"])
 
-    reach_m = (
-        last_true(fails, np.ones(len(plans)), _FARTHEST_M).reshape(len(limits), -1).max(axis=1)
-    )
+    reach_m = last_true(fails, plans, DISTANCE, 1, _FARTHEST_M).reshape(len(limits), -1).max(axis=1)
     radii_m = round_up(reach_m.clip(nearest_supported_m(plan[CHARGE], model.ranges, check.hazard)))
     far_off = plans.iloc[:1].assign(**{DISTANCE: np.inf})
     doubt = beyond_records(far_off, model.ranges, check.hazard, check.units).iloc[0]

@@ -48,9 +48,8 @@ def compliance_chart(
     axes = figure.subplots()
     frequency_hz = judged["frequency_hz"]
     low_hz, high_hz = np.fmin(frequency_hz.min(), 1), np.fmax(frequency_hz.max(), 100)
-    shown = standard.limits
-    if standard.stated:
-        shown = shown[: shown.index(standard.stated) + 1]
+    applied = " ".join(judged["standard"].unique())
+    shown = [limit for limit in standard.limits if limit.words in applied]
     for limit, dashes in zip(reversed(shown), cycle(_DASHES)):
         _draw_limit(axes, limit, low_hz, high_hz, units, dashes)
     margin_hz = low_hz / 1.6
@@ -124,12 +123,14 @@ def zone_map(assessment: "Assessment") -> Figure:
         if np.isnan(receiver["bearing_deg"]) and len(unplaced) <= _MAX_LABELS:
             axes.plot(*outline(ring), color="0.75", linewidth=0.5, zorder=0)
     if unplaced["bearing_deg"].isna().any():
-        axes.plot([], [], color="0.75", linewidth=0.5, label="Receiver known only by distance")
+        axes.plot([], [], color="0.75", linewidth=0.5, label="Hollow: anywhere at this distance")
     worst = assessment.worst_by_receiver
     for verdict, style in VERDICT_STYLES.items():
         if len(rows := places.loc[worst.index[worst == verdict]]):
             east, north = rows.to_numpy().T
             axes.scatter(east, north, s=45, zorder=3, label=f"Receiver: {verdict}", **style)
+    anywhere = places.loc[unplaced.index[unplaced["bearing_deg"].isna()]].to_numpy()
+    axes.scatter(anywhere[:, 0], anywhere[:, 1], s=12, color="white", zorder=4)
     labelled = places.index if len(places) <= _MAX_LABELS else assessment.governing.index.unique()
     for number in labelled:
         at = tuple(places.loc[number])
@@ -139,7 +140,7 @@ def zone_map(assessment: "Assessment") -> Figure:
     axes.set(xlabel=f"Easting{origin} ({axis_unit})", ylabel=f"Northing{origin} ({axis_unit})")
     axes.set_aspect("equal", adjustable="datalim")
     axes.ticklabel_format(style="plain", useOffset=False)
-    axes.locator_params(nbins=6)
+    axes.locator_params(nbins=6, prune="both")
     axes.grid(color="0.93")
     axes.set_axisbelow(True)
     arrow = {"arrowstyle": "-|>", "color": "black"}

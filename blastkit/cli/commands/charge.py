@@ -87,7 +87,9 @@ def command(
     note_standards(standards[hazard] for hazard in bands)
     for hazard, band in bands.items():
         if standards[hazard].limits[0].axis or standards[hazard].grade != "user":
-            note(f"Applied: {standards[hazard].for_plan([], band).basis}.")
+            note(
+                f"Applied to {HAZARD_WORDS[hazard]}: {standards[hazard].for_plan([], band).basis}."
+            )
     if any((split_amount(text) or (0, ""))[1] is None for text in distance_texts):
         note(f"Distances without a unit are in {units.unit('m')}.")
     if generic:
@@ -99,6 +101,9 @@ def command(
         for sentence in (sentence for model in models for sentence in model_notes(model)):
             note(sentence)
         if not table["in_range"].all():
-            note("Where in_range is False, the charge or distance lies outside the records.")
+            note(
+                "Where in_range is False, the charge or distance lies outside the records, and "
+                "the bound is widened. `assess` passes no receiver nearer than every record."
+            )
     note(f"Not checked: {', '.join(w for h, w in HAZARD_WORDS.items() if h not in bands)}.")
     print_table(table)

@@ -80,6 +80,6 @@ def command(
     if not chart and "ppv" in events.standards:
         note("Add --chart FILE.png to draw PPV against frequency.")
     table = pd.concat(tables).sort_index(kind="stable").rename_axis("row").reset_index()
-    table = units.rows(table, ["measured", "limit"])
+    table = units.rows(table, ["measured", "limit"]).round(6)
     print_table(table.assign(synthetic="yes") if events.synthetic else table)
     click.get_current_context().exit(int((table["verdict"] != COMPLIES).any()))
