@@ -1,5 +1,6 @@
 """Every quantity blastkit knows: its name, unit, header spellings and possible range."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Literal
@@ -224,6 +225,17 @@ def label(column: str) -> str:
     'Powder factor (kg/m³)'
     """
     return describe(column).label
+
+
+def in_words(columns: Sequence[str]) -> str:
+    """Columns as they are named in the middle of a sentence.
+
+    >>> in_words(["burden_m", "distance_m", "ppv_mm_s"])
+    'burden, distance and PPV'
+    """
+    words = [describe(name).words for name in columns]
+    words = [word if word.isupper() else word[:1].lower() + word[1:] for word in words]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def default_inputs(subject: str) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from blastkit.data.reader import read_with_report, required_for
 from blastkit.errors import InputError
-from blastkit.quantities import CENSORED_SUFFIX, TARGETS, default_inputs, describe
+from blastkit.quantities import CENSORED_SUFFIX, TARGETS, default_inputs, describe, in_words
 from blastkit.validation import hold_out
 
 MIN_ROWS = 20
@@ -76,12 +76,21 @@ class Study:
         """The same rows with other columns as the inputs."""
         return replace(self, inputs=list(inputs))
 
+    def with_target(self, name: str, values: np.ndarray) -> "Study":
+        """The same rows with these values as the only target."""
+        return replace(self, table=self.table.assign(**{name: values}), targets=[name])
+
+    def ungrouped(self) -> "Study":
+        """The same rows, each a group of its own. Splits then leak: use it only to show that."""
+        table = self.table.assign(**{_INFERRED_GROUP: np.arange(len(self))})
+        return replace(self, table=table, group=None)
+
     def summary(self) -> str:
         """A few sentences of Markdown on what the table holds."""
         origin = "**synthetic** rows" if self.synthetic else "rows"
         lines = [
             f"The study uses {len(self):,} {origin} from `{self.source}`. "
-            f"It predicts {_listed(self.targets)} from {_listed(self.inputs)}."
+            f"It predicts {in_words(self.targets)} from {in_words(self.inputs)}."
         ]
         if (count := self.groups.max() + 1) < len(self):
             origin = f"in `{self.group}`" if self.group else "of rows that may be one blast"
@@ -162,7 +171,7 @@ def load_study(
             "--column QUANTITY=HEADER, or name your own with -p inputs HEADER,HEADER."
         )
     if shared := set(chosen) & set(targets):
-        raise InputError(f"{source}: {_listed(sorted(shared))} cannot be both input and target.")
+        raise InputError(f"{source}: {in_words(sorted(shared))} cannot be both input and target.")
 
     usual_group = "study" if subject == "column" else "blast_id"
     if group:
@@ -197,12 +206,6 @@ def load_study(
 def _names(value: str | Sequence[str] | None) -> list[str]:
     parts = value.split(",") if isinstance(value, str) else value or ()
     return list(dict.fromkeys(part.strip() for part in parts))
-
-
-def _listed(names: Sequence[str]) -> str:
-    words = [describe(name).words for name in names]
-    words = [word if word.isupper() else word[:1].lower() + word[1:] for word in words]
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def _usable(table: pd.DataFrame, candidates: Sequence[str], notes: list[str]) -> list[str]:

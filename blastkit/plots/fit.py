@@ -74,7 +74,8 @@ def score_bars(scores: pd.DataFrame, unit: str = "") -> Figure:
     height_in = 0.9 + 0.22 * scores["model"].nunique() * scores["split"].nunique()
     figure, axes = panels(len(metrics), 3, height_in, sharey=True)
     for axis, metric in zip(axes, metrics, strict=True):
-        rows = scores[scores["metric"] == metric].assign(split=scores["split"].str.capitalize())
+        rows = scores[scores["metric"] == metric].reset_index(drop=True)
+        rows["split"] = rows["split"].str.capitalize()
         sns.barplot(rows, x="value", y="model", hue="split", saturation=1, ax=axis)
         axis.set(xlabel=metric_label(metric, unit), ylabel="")
         axis.get_legend().remove()

@@ -12,9 +12,7 @@ from blastkit.plots.theme import COLOURS, GUIDE, panels
 _DASHES = ("-", "--", "-.", ":")
 
 
-def curves(
-    groups: Mapping[str, Mapping[str, pd.Series]], x_label: str, y_label: str, log_y: bool = False
-) -> Figure:
+def curves(groups: Mapping[str, Mapping[str, pd.Series]], x_label: str, y_label: str) -> Figure:
     """A titled panel for each group of named curves."""
     figure, axes = panels(
         len(groups), 2 if len(groups) == 4 else 3, 2.8 if len(groups) > 1 else 3.6
@@ -22,10 +20,10 @@ def curves(
     for axis, (title, named) in zip(axes, groups.items(), strict=True):
         for number, (name, curve) in enumerate(named.items()):
             axis.plot(curve.index, curve.to_numpy(), _DASHES[number % len(_DASHES)], label=name)
-        axis.set(title=title, xlabel=x_label, yscale="log" if log_y else "linear")
-        axis.locator_params(axis="x", integer=True, nbins=6)
+        axis.set(title=title, xlabel=x_label)
+        axis.locator_params(axis="x", integer=curve.index.dtype.kind == "i", nbins=6)
         axis.legend(fontsize="small")
-    axes[0].set_ylabel(y_label)
+    figure.supylabel(y_label, fontsize="medium")
     return figure
 
 

@@ -1,8 +1,19 @@
 """Hyperparameter search with swarm optimizers, made fast by sharing work between candidates."""
 
+from blastkit.search.results import convergence, evaluations_table, fold_scores, settings_text
 from blastkit.search.scorer import CandidateScorer
-from blastkit.search.search_cv import SwarmSearchCV, convergence
+from blastkit.search.search_cv import SwarmSearchCV
 from blastkit.search.space import Interval
 from blastkit.search.tuning import Trace, tune
 
-__all__ = ["CandidateScorer", "Interval", "SwarmSearchCV", "Trace", "convergence", "tune"]
+__all__ = [
+    "CandidateScorer",
+    "Interval",
+    "SwarmSearchCV",
+    "Trace",
+    "convergence",
+    "evaluations_table",
+    "fold_scores",
+    "settings_text",
+    "tune",
+]

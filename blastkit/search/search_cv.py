@@ -204,10 +204,3 @@ class SwarmSearchCV(BaseSearchCV):
 
 def _same_type(values: np.ndarray) -> bool:
     return len(set(map(type, values))) == 1
-
-
-def convergence(search: SwarmSearchCV) -> pd.Series:
-    """The best mean score that a fitted search had found by the end of each iteration."""
-    results = search.cv_results_
-    scores = pd.Series(results["mean_test_score"], pd.Index(results["iteration"], name="Iteration"))
-    return scores.groupby(level=0).max().cummax()

@@ -41,7 +41,7 @@ class _Block:
     end: np.ndarray  # one past each tree's last node
 
     def read(self, trees: int, cut: tuple[float, int] | None) -> np.ndarray:
-        """Each of the first trees' predictions, were it stopped by (max_depth, min_samples_split)."""
+        """The first trees' predictions, if stopped by ``cut``: max_depth and min_samples_split."""
         node = self.leaf[:trees]
         if cut is not None:
             stop = self.end[len(node) - 1]

@@ -53,6 +53,7 @@ def command(
     import pandas as pd
 
     scores = pd.DataFrame(results["scores"])
+    scores = scores[list(dict.fromkeys(["model", "split", "metric", "value", *scores]))]
     if results["data"]["synthetic"]:
         note("These scores come from synthetic data.")
         scores["synthetic"] = "yes"

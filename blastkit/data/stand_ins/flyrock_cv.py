@@ -22,12 +22,13 @@ FLYROCK_M = (80.74, 35.63, 28, 142)
 def generate(seed: int = 0) -> pd.DataFrame:
     """Blasts whose throw follows a face-burst power law, with scatter.
 
-    Throws are ranked by PF · (B/D)^−2.6 · (H/B)^0.4 · RBS^−0.1 times lognormal noise (σ = 0.18),
-    then given the published distribution. S/B, T/B and U/B have no effect.
+    Throws are ranked by PF · (B/D)^−2.6 · (H/B)^0.4 · RBS^−0.1 times lognormal noise (σ = 0.22),
+    then given the published distribution. That much noise gives the published correlations with
+    PF and B/D. S/B, T/B and U/B have no effect.
     """
     rng = np.random.default_rng(seed)
     correlations = np.eye(len(INPUTS) + 1)
-    correlations[0, 1:3] = correlations[1:3, 0] = -0.93, -0.15  # -0.93 becomes about -0.90 below
+    correlations[0, 1:3] = correlations[1:3, 0] = -0.91, -0.15  # skewing weakens the first to -0.90
     correlations[1, 2] = correlations[2, 1] = 0.14
     *orders, noise = correlated_normals(rng, BLASTS, correlations).T
     columns = zip(INPUTS.items(), orders, strict=True)
@@ -38,6 +39,6 @@ def generate(seed: int = 0) -> pd.DataFrame:
         * blasts["burden_diameter_ratio"] ** -2.6
         * blasts["height_burden_ratio"] ** 0.4
         * blasts["block_size_m"] ** -0.1
-        * np.exp(0.18 * noise)
+        * np.exp(0.22 * noise)
     )
     return numbered(blasts.assign(flyrock_m=with_moments(throw, *FLYROCK_M).round()))

@@ -1,0 +1,44 @@
+"""A fitted search's ``cv_results_``, in the forms that people read and plot."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def _short(name: str) -> str:
+    return name.rpartition("__")[2]
+
+
+def evaluations_table(search: Any) -> pd.DataFrame:
+    """A row per evaluation: its iteration, settings (without pipeline prefixes) and mean score."""
+    results = search.cv_results_
+    settings = pd.DataFrame(results["params"]).rename(columns=_short)
+    return settings.assign(iteration=results["iteration"], score=results["mean_test_score"])
+
+
+def convergence(search: Any) -> pd.Series:
+    """The best mean score found by the end of each iteration."""
+    return evaluations_table(search).groupby("iteration")["score"].max().cummax()
+
+
+def fold_scores(search: Any) -> np.ndarray:
+    """A row per evaluation and a column per fold."""
+    folds = range(search.n_splits_)
+    return np.column_stack([search.cv_results_[f"split{fold}_test_score"] for fold in folds])
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """Settings on one line, for a table.
+
+    >>> settings_text({"svr__C": 144.9448, "max_features": None})
+    'C = 145, max_features = None'
+    """
+
+    def text(value: Any) -> str:
+        if isinstance(value, float):
+            return f"{value:.3g}"
+        return type(value).__name__ if hasattr(value, "fit") else str(value)
+
+    return ", ".join(f"{_short(name)} = {text(value)}" for name, value in settings.items())
