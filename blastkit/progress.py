@@ -9,11 +9,22 @@ from tqdm import tqdm
 HEADLESS_VARIABLE = "BLASTKIT_HEADLESS"
 #: Key, in an output's metadata, of the results that a chapter records.
 RESULTS_KEY = "blastkit_results"
+#: Starts a line of such a kernel's own stderr that the command passes on.
+ANNOUNCEMENT = "blastkit says: "
 
 
 def is_headless() -> bool:
     """Whether this process runs a chapter for a rendered page."""
     return HEADLESS_VARIABLE in os.environ
+
+
+def announce(text: str) -> None:
+    """Tell the person at the terminal. From a headless kernel, the page never shows it."""
+    if is_headless():
+        for line in text.splitlines():
+            print(ANNOUNCEMENT + line, file=sys.__stderr__, flush=True)
+    else:
+        print(text, file=sys.stderr, flush=True)
 
 
 def progress_bar(total: int | None, description: str, show: bool | None = None) -> tqdm:

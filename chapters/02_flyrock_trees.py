@@ -4,7 +4,7 @@
 #     profiles:
 #       quick:
 #         sampled_settings: 3
-#         round_counts: [10, 20]
+#         round_counts: [10, 30]
 #         boosted_forest_trees: 2
 #         explained_rows: 15
 #       paper: {sampled_settings: 200, boosted_forest_trees: 20}

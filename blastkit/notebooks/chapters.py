@@ -16,7 +16,7 @@ from blastkit.errors import InputError
 from blastkit.files import SOURCE_ROOT
 
 # A sheet called 2019 or a column called "no" is a name, not a number or a truth value.
-_TEXT_PARAMETERS = {"data_file", "sheet", "group", "target", "inputs"}
+_TEXT_PARAMETERS = ("_file", "sheet", "group", "target", "inputs")
 _KINDS = {
     bool: "true or false",
     int: "a whole number",
@@ -85,7 +85,8 @@ def find_chapter(name: str) -> Chapter:
 def _parse(name: str, text: str, default: Any) -> Any:
     if text == "None":
         return None
-    if isinstance(default, str) or (name in _TEXT_PARAMETERS and not text.startswith("[")):
+    names_something = default is None and name.endswith(_TEXT_PARAMETERS)
+    if isinstance(default, str) or (names_something and not text.startswith("[")):
         return text
     value: Any = text
     with suppress(yaml.YAMLError):

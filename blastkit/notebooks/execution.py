@@ -16,11 +16,12 @@ from typing import Any, Self
 import nbformat
 import psutil
 import yaml
+from tqdm import tqdm
 
 from blastkit.errors import InputError
 from blastkit.notebooks.chapters import Chapter
 from blastkit.notebooks.kernel import OPENED_LIST_VARIABLE
-from blastkit.progress import HEADLESS_VARIABLE, RESULTS_KEY
+from blastkit.progress import ANNOUNCEMENT, HEADLESS_VARIABLE, RESULTS_KEY
 
 # Chapters run side by side, and threads only slow arrays this small.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -108,6 +109,8 @@ class Executor:
                     last_line = line.strip() or last_line
                     if re.match(r"Ending Cell \d", line):
                         on_cell()
+                    elif line.startswith(ANNOUNCEMENT):
+                        tqdm.write(line.removeprefix(ANNOUNCEMENT), sys.stderr, end="")
             except BaseException:
                 _kill_with_children(process)
                 raise
@@ -136,8 +139,9 @@ def _prepare(scratch: Path, chapter: Chapter, parameters: Mapping[str, Any]) -> 
     kernel = scratch / "kernels" / "python3" / "kernel.json"
     kernel.parent.mkdir(parents=True)
     argv = [sys.executable, "-m", "blastkit.notebooks.kernel", "-f", "{connection_file}"]
-    spec = {"argv": [*argv, "--HistoryManager.enabled=False"], "language": "python"}
-    kernel.write_text(json.dumps(spec | {"display_name": "Python 3"}), encoding="utf-8")
+    argv += ["--HistoryManager.enabled=False", "--IPKernelApp.capture_fd_output=False"]
+    spec = {"argv": argv, "language": "python", "display_name": "Python 3"}
+    kernel.write_text(json.dumps(spec), encoding="utf-8")
 
 
 def _checked_notebook(chapter: Chapter, path: Path, failure: str | None) -> nbformat.NotebookNode:

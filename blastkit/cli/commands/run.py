@@ -46,8 +46,9 @@ def command(
     parameters = found.parameters(profile, dict(typed))
     given = {"data_file": data, "sheet": sheet, "columns": columns, "units": stated_units}
     parameters |= {name: value for name, value in given.items() if value}
-    if parameters.get("data_file"):
-        parameters["data_file"] = str(Path(parameters["data_file"]).expanduser().resolve())
+    for name, value in parameters.items():
+        if name.endswith("_file") and value:  # the chapter runs in a folder of its own
+            parameters[name] = str(Path(value).expanduser().resolve())
     results = run_chapter(found, parameters, out)
 
     import pandas as pd

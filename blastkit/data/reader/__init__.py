@@ -128,7 +128,7 @@ def read_with_report(
     if problems:
         raise refusal(source, problems)
 
-    reading.set_aside.update(layout.unreadable)
+    reading.set_aside.update(layout.unreadable | layout.summaries)
     if hazard:
         present = [name for name in TARGETS[hazard] if name in reading.table]
         needed.append(next((n for n in present if reading.table[n].notna().any()), present[0]))

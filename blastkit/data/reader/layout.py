@@ -25,9 +25,10 @@ class Layout:
 
     headers: list[str]
     rows: dict[int, list[Any]] = field(default_factory=dict)
-    #: Rows that are plainly no records, and rows that may be broken ones.
+    #: Rows that are plainly no records, rows that may be broken ones, and labelled statistics.
     not_records: dict[int, str] = field(default_factory=dict)
     unreadable: dict[int, str] = field(default_factory=dict)
+    summaries: dict[int, str] = field(default_factory=dict)
     title_rows: list[int] = field(default_factory=list)
 
 
@@ -118,7 +119,7 @@ def _sort_body(grid: Grid, layout: Layout, header_rows: Rows, start: int) -> Non
         if not any(looks_numeric(cell_text(cell)) for cell in reversed(row)):
             _sort_words(grid.source, layout, number, _texts(row), repeats)
         elif word not in _MAYBE_SUMMARY_WORD and _SUMMARY_WORD.fullmatch(word):
-            layout.not_records[number] = f"a summary row ({first})"
+            layout.summaries[number] = f"a summary row ({first})"
         elif len(row) > usual_width or any(map(cell_text, row[width:])):
             layout.unreadable[number] = (
                 f"it has {len(row)} cells under {width} headers; put quotes around any value "
@@ -128,12 +129,12 @@ def _sort_body(grid: Grid, layout: Layout, header_rows: Rows, start: int) -> Non
             layout.rows[number] = row if len(row) == width else (row + [""] * width)[:width]
             if word in _MAYBE_SUMMARY_WORD:
                 doubtful[number] = word
-    if len(set(doubtful.values())) > 1 or any("summary" in r for r in layout.not_records.values()):
+    if len(set(doubtful.values())) > 1 or layout.summaries:
         for number, word in doubtful.items():
             # A station of that name has more rows, and they lie among the others.
             if number > len(grid.rows) - 12 and Counter(doubtful.values())[word] == 1:
                 del layout.rows[number]
-                layout.not_records[number] = f"a summary row ({word})"
+                layout.summaries[number] = f"a summary row ({word})"
 
 
 def _sort_words(
