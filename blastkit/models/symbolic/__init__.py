@@ -1,0 +1,8 @@
+"""Symbolic regression: PySR or Operon searches, and SymPy expressions come back."""
+
+from blastkit.models.symbolic.equation import Equation
+from blastkit.models.symbolic.process import EngineError
+from blastkit.models.symbolic.regressor import SymbolicRegressor
+from blastkit.models.symbolic.runtime import install_runtime
+
+__all__ = ["EngineError", "Equation", "SymbolicRegressor", "install_runtime"]

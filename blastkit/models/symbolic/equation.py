@@ -1,0 +1,99 @@
+"""An equation that predicts, prints and splits into terms, with no search engine behind it."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sympy
+
+from blastkit.models.airblast_features import as_table, feature_table, require, source_columns
+from blastkit.models.symbolic.parsing import size
+from blastkit.models.symbolic.variables import Variable
+from blastkit.quantities import label
+
+_compiled = lru_cache(maxsize=256)(sympy.lambdify)
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A SymPy expression, the variables that it was offered, and the column that it predicts."""
+
+    expression: sympy.Expr
+    variables: tuple[Variable, ...]
+    target: str = "y"
+
+    def __str__(self) -> str:
+        return sympy.sstr(self.expression, full_prec=False)
+
+    @property
+    def complexity(self) -> int:
+        """How many numbers, variables and operations it has."""
+        return size(self.expression)
+
+    @property
+    def used(self) -> list[Variable]:
+        """The variables that appear in it."""
+        return [v for v in self.variables if v.symbol in self.expression.free_symbols]
+
+    @property
+    def columns(self) -> list[str]:
+        """Column names of the variables that appear in it."""
+        return [variable.column for variable in self.used]
+
+    @property
+    def has_distance(self) -> bool:
+        """Whether it depends on the distance, plain or scaled."""
+        return "distance_m" in source_columns(self.columns)
+
+    def terms(self) -> list["Equation"]:
+        """The parts that add up to it, the constant first."""
+        parts = sorted(self.expression.as_ordered_terms(), key=lambda term: not term.is_number)
+        return [replace(self, expression=part) for part in parts]
+
+    def latex(self) -> str:
+        """Its right-hand side in LaTeX, in the order of :meth:`terms`."""
+        names = {variable.symbol: variable.latex for variable in self.variables}
+        parts = (
+            sympy.latex(term.expression, symbol_names=names, ln_notation=True, mul_symbol=r"\,")
+            for term in self.terms()
+        )
+        return " + ".join(parts).replace("+ -", "-")
+
+    def evaluate(self, features: pd.DataFrame) -> np.ndarray:
+        """Its value in each row of a table that has :attr:`columns`; NaN where it has none."""
+        function = _compiled(tuple(variable.symbol for variable in self.used), self.expression)
+        with np.errstate(all="ignore"):
+            values = function(*(features[column].to_numpy(float) for column in self.columns))
+        return np.where(np.isfinite(values), values, np.nan) * np.ones(len(features))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Its value in each row of recorded columns; InputError for a row where it has none."""
+        features = feature_table(as_table(X), self.columns)
+        values = self.evaluate(features)
+        rule = "The equation has a value only for inputs like those that it was fitted to"
+        require(pd.Series(np.isfinite(values), features.index), rule)
+        return values
+
+    def in_range(self, X: Any) -> np.ndarray:
+        """Whether each row lies within the recorded range of every variable in it."""
+        features = feature_table(as_table(X), self.columns)
+        inside = [features[v.column].between(*v.recorded) for v in self.used]
+        return np.all([np.ones(len(features), dtype=bool), *inside], axis=0)
+
+    def contributions(self, X: Any) -> pd.DataFrame:
+        """The value of each term in each row; a row adds up to its prediction."""
+        return pd.DataFrame({str(term): term.predict(X) for term in self.terms()})
+
+    def legend(self) -> pd.DataFrame:
+        """What each symbol means, and its recorded and checked ranges."""
+        rows = {
+            str(v.symbol): {
+                "Meaning": label(v.column),
+                "Recorded": "{:.4g} to {:.4g}".format(*v.recorded),
+                "Checked": "{:.4g} to {:.4g}".format(*v.checked),
+            }
+            for v in self.used
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Symbol")

@@ -1,0 +1,112 @@
+"""Which interpreter runs PySR, and the self-contained one that Linux x86-64 installs."""
+
+import os
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from blastkit.files import write_whole
+from blastkit.models.symbolic.process import SCRIPTS, EngineError, run_child
+
+INTERPRETER_VARIABLE = "BLASTKIT_PYSR_PYTHON"
+#: The last release that conda-forge builds with its Julia packages inside.
+RELEASE = "0.16.8"
+_SPECS = (f"pysr={RELEASE}", "python=3.11", "julia=1.9.4", "scikit-learn<1.6", "pandas<3")
+
+Launcher = tuple[list[str], dict[str, str]]
+
+
+def runtime_folder() -> Path:
+    """Where the self-contained build is, or will be."""
+    return user_cache_path("blastkit") / f"pysr-{RELEASE}"
+
+
+def uses_own_runtime() -> bool:
+    """Whether PySR runs in the self-contained build here."""
+    is_supported = (sys.platform, platform.machine()) == ("linux", "x86_64")
+    return is_supported and not os.environ.get(INTERPRETER_VARIABLE)
+
+
+def pysr_launcher() -> Launcher:
+    """The command and environment of a Python that has PySR, installed first if need be."""
+    if uses_own_runtime():
+        return _launcher_in(install_runtime())
+    named = os.environ.get(INTERPRETER_VARIABLE)
+    interpreter = shutil.which(named) if named else sys.executable
+    if interpreter is None:
+        raise EngineError(
+            f"{INTERPRETER_VARIABLE} names no program that can be run. Point it at a Python "
+            "that has PySR, or unset it."
+        )
+    return [str(Path(interpreter).absolute())], dict(os.environ)
+
+
+def install_runtime() -> Path:
+    """Install and compile the self-contained build unless it is ready; return its folder.
+
+    One process installs while others wait. The folder counts as ready only once it has worked,
+    so whatever an interrupted install left is replaced by the next.
+    """
+    folder = runtime_folder()
+    ready = folder / "ready"
+    if ready.exists():
+        return folder
+    lock = FileLock(f"{folder}.lock")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            print("Waiting for another process to finish installing PySR.", file=sys.stderr)
+            lock.acquire()
+        if not ready.exists():
+            _install(folder)
+            write_whole(ready, "\n".join(_SPECS))
+    except OSError as error:
+        raise EngineError(
+            f"PySR cannot be installed in the user's cache: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a folder with 2 GB free."
+        ) from error
+    finally:
+        lock.release()
+    return folder
+
+
+def _install(folder: Path) -> None:
+    print(
+        f"First use of PySR: installing PySR {RELEASE}, Julia and a Python for them from "
+        f"conda-forge into {folder}. That is 270 MB to download and 1.5 GB on disk, and "
+        "compiling takes three to seven minutes. It happens once.",
+        file=sys.stderr,
+        flush=True,
+    )
+    downloads = folder.with_name("pysr-downloads")  # survives an interruption, to be used again
+    if folder.exists():
+        shutil.rmtree(folder)
+    installer = [sys.executable, str(SCRIPTS / "install.py"), str(folder), str(downloads)]
+    run_child([*installer, *_SPECS], "Downloading PySR")
+    command, environment = _launcher_in(folder)
+    compiler = [*command, "-c", "from julia import SymbolicRegression"]
+    run_child(compiler, "Compiling PySR", folder=folder, environment=environment)
+    shutil.rmtree(downloads, ignore_errors=True)
+
+
+def _launcher_in(folder: Path) -> Launcher:
+    """What the build's activation scripts set, with the user's own Julia and Python shut out."""
+    depot = folder / "share" / "pysr" / "depot"
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("JULIA", "PYTHON"))}
+    environment = inherited | {
+        "PATH": f"{folder / 'bin'}:{os.environ.get('PATH', os.defpath)}",
+        "CONDA_PREFIX": str(folder),
+        "PYTHONNOUSERSITE": "1",
+        "JULIA_DEPOT_PATH": f"{folder / 'share' / 'julia'}:{depot}",
+        "JULIA_PROJECT": str(depot / "environments" / f"pysr-{RELEASE}"),
+        # Julia would load the system's C++ library, which can be too old for SciPy's.
+        "LD_PRELOAD": str(folder / "lib" / "libstdc++.so.6"),
+    }
+    # Python inside Julia keeps compiled code between runs; Julia inside Python cannot.
+    return [str(folder / "bin" / "python-jl")], environment

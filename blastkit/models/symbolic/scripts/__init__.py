@@ -1,0 +1,1 @@
+"""Programs that run in child processes. They import nothing from blastkit."""

@@ -1,0 +1,143 @@
+import _thread
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from tqdm import tqdm
+
+from blastkit.models.symbolic import EngineError, process, runtime
+from blastkit.models.symbolic.process import run_child
+from blastkit.models.symbolic.scripts.search_pysr import arguments
+
+# A stand-in for Julia: it starts a child of its own, and both would run for a minute.
+FAMILY = """
+import os, pathlib, subprocess, sys, time
+child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
+pathlib.Path("draft").write_text(f"{os.getppid()} {os.getpid()} {child.pid}")
+os.rename("draft", "pids")
+time.sleep(60)
+"""
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def survivors(folder):
+    alive = []
+    for pid in map(int, (folder / "pids").read_text(encoding="utf-8").split()):
+        with suppress(psutil.NoSuchProcess):
+            alive += [pid] * (psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    return alive
+
+
+def test_a_time_out_leaves_nothing_running(tmp_path):
+    with pytest.raises(EngineError, match="time limit of 4 s"):
+        run_child([sys.executable, "-c", FAMILY], "The search", folder=tmp_path, timeout_s=4)
+    wait_for(lambda: not survivors(tmp_path))
+
+
+def test_an_interrupt_leaves_nothing_running(tmp_path):
+    def interrupt():
+        wait_for((tmp_path / "pids").exists)
+        _thread.interrupt_main()
+
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        run_child([sys.executable, "-c", FAMILY], "The search", folder=tmp_path)
+    wait_for(lambda: not survivors(tmp_path))
+
+
+def test_a_killed_kernel_leaves_nothing_running(tmp_path):
+    call = f"from {process.__name__} import *; run_child([sys.executable, '-c', {FAMILY!r}], '')"
+    with subprocess.Popen([sys.executable, "-c", call], cwd=tmp_path) as kernel:
+        wait_for((tmp_path / "pids").exists)
+        assert len(survivors(tmp_path)) == 3
+        kernel.kill()
+    wait_for(lambda: not survivors(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [("import no_engine", "No module named 'no_engine'"), ("import os; os._exit(9)", "status 9")],
+)
+def test_a_failure_gives_its_cause(code, cause):
+    with pytest.raises(EngineError, match=f"The search failed: .*{cause}"):
+        run_child([sys.executable, "-c", code], "The search")
+
+
+def test_pysrs_progress_lines_move_the_bar(monkeypatch):
+    bar = tqdm(leave=False)
+    monkeypatch.setattr(process, "progress_bar", lambda *_: bar)
+    code = "import time; print('Progress: 7 / 40 total iterations', flush=True); time.sleep(1)"
+    run_child([sys.executable, "-c", code], "The search")
+    assert (bar.n, bar.total) == (7, 40)
+
+
+@pytest.fixture
+def installer(tmp_path, monkeypatch):
+    """Stands in for the download and the compilation, and lists the steps taken."""
+    folder, steps = tmp_path / "cache" / "pysr", []
+
+    def step(command, task, **_):
+        steps.append(task)
+        (folder / task).mkdir(parents=True)  # fails if an earlier attempt's files remain
+        time.sleep(0.2)
+        if (tmp_path / "interrupt").exists():
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(runtime, "runtime_folder", lambda: folder)
+    monkeypatch.setattr(runtime, "run_child", step)
+    return steps
+
+
+def test_concurrent_first_uses_install_once_and_say_so(installer, capsys):
+    with ThreadPoolExecutor() as pool:
+        assert len(set(pool.map(lambda _: runtime.install_runtime(), range(3)))) == 1
+    assert installer == ["Downloading PySR", "Compiling PySR"]
+    assert capsys.readouterr().err.count("270 MB to download") == 1
+
+
+def test_an_interrupted_install_is_done_again(installer, tmp_path):
+    (tmp_path / "interrupt").touch()
+    with pytest.raises(KeyboardInterrupt):
+        runtime.install_runtime()
+    (tmp_path / "interrupt").unlink()
+    assert runtime.install_runtime() == runtime.install_runtime()
+    assert installer == ["Downloading PySR", "Downloading PySR", "Compiling PySR"]
+
+
+def test_a_cache_that_cannot_be_written_is_explained(installer, tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(EngineError, match="XDG_CACHE_HOME"):
+        runtime.install_runtime()
+
+
+def test_which_interpreter_runs_pysr(installer, monkeypatch):
+    monkeypatch.setenv(runtime.INTERPRETER_VARIABLE, sys.executable)
+    assert Path(runtime.pysr_launcher()[0][0]) == Path(sys.executable)
+    monkeypatch.setenv(runtime.INTERPRETER_VARIABLE, "no-such-python")
+    with pytest.raises(EngineError, match=runtime.INTERPRETER_VARIABLE):
+        runtime.pysr_launcher()
+    monkeypatch.delenv(runtime.INTERPRETER_VARIABLE)
+    monkeypatch.setattr(runtime.platform, "machine", lambda: "arm64")
+    assert Path(runtime.pysr_launcher()[0][0]) == Path(sys.executable)
+    assert not installer
+
+
+def test_each_release_gets_the_papers_settings_in_its_own_spelling():
+    job = dict.fromkeys(["iterations", "population_size", "populations", "seed"], 1)
+    job |= {"max_size": 40, "max_depth": 10, "y": []}
+    old, new = arguments(job, "0.16.8"), arguments(job, "2.7.2")
+    assert {k: old[k] for k in old.keys() - new.keys()} == {"procs": 0, "multithreading": False}
+    assert {k: new[k] for k in new.keys() - old.keys()} == {"parallelism": "serial"}
+    assert (new["constraints"], new["parsimony"]) == ({"^": (1, 1)}, 1e-5)
