@@ -253,9 +253,9 @@ page.table(
 # %% [markdown]
 # ## How far to clear?
 #
-# Too much vibration can crack plaster, but flyrock can kill. So the clearance is not a 95% bound. It is
-# the largest of several answers, each with its own safety factor. Richards and Moore's throw, for
-# $m$ kg of explosive per metre of hole behind a burden $B$, is
+# Too much vibration can crack plaster, but flyrock can kill. So the clearance is not a 95% bound.
+# It is the largest of several answers, each with its own safety factor. Richards and Moore's throw,
+# for $m$ kg of explosive per metre of hole behind a burden $B$, is
 #
 # $$
 # \frac{k^2}{g} \left(\frac{\sqrt{m}}{B}\right)^{2.6},

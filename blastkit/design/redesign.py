@@ -128,12 +128,13 @@ def redesign(
 
 def describe_changes(changes: pd.DataFrame, units: UnitSystem = METRIC) -> str:
     """A table of planned and proposed values as one sentence."""
-    steps = [
-        f"{'raise' if new > old else 'lower'} {_words(name)} "
-        f"from {figures(units.value(old, unit))} to {units.text(new, unit)}"
-        for name, old, new in changes.itertuples()
-        for unit in [describe(name).unit]
-    ]
+    steps = []
+    for name, old, new in changes.itertuples():
+        unit = describe(name).unit
+        # Rounded onward, so that the figure as printed passes too.
+        verb, onward = ("raise", round_up) if new > old else ("lower", round_down)
+        before, after = figures(units.value(old, unit)), figures(onward(units.value(new, unit)))
+        steps.append(f"{verb} {_words(name)} from {before} to {after} {units.unit(unit)}".rstrip())
     sentence = "; ".join(steps)
     return f"{sentence[:1].upper()}{sentence[1:]}."
 

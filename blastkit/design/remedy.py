@@ -14,7 +14,7 @@ from blastkit.design.pattern import complete_pattern, complete_plan, decking_not
 from blastkit.design.redesign import describe_changes, redesign
 from blastkit.design.support import Ranges, beyond_records
 from blastkit.quantities import FLYROCK_EFFECT
-from blastkit.site.features import CHARGE, DISTANCE
+from blastkit.site.features import BLAST_POSITION, CHARGE, DISTANCE
 
 _CONTROLLED = (CHARGE, "powder_factor_kg_m3", "stemming_m", "burden_m")
 _HELPS = {"ppv": (CHARGE,), "airblast": (CHARGE, "stemming_m")}
@@ -49,7 +49,10 @@ def find_remedy(
     failing = [check for check in checks if not _complies(check, proposed)]
     if not failing:
         change = f"{describe_changes(changes, units)} Every check then complies."
-        return Remedy(proposed, tuple(filter(None, [change, decking_note(proposed, units)])))
+        sentences = [change, decking_note(proposed, units)]
+        return Remedy(
+            proposed.drop(list(BLAST_POSITION), errors="ignore"), tuple(filter(None, sentences))
+        )
     sentences = ["No change within the site's records makes the whole plan comply."]
     sentences += filter(None, obstacles)
     mended = [c.hazard for c in checks if _complies(c, proposed) and not _complies(c, plan)]

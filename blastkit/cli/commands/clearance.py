@@ -69,5 +69,5 @@ def command(
     )
     if clearance.doubt:
         note(f"These may be too short: {clearance.doubt}.")
-    print_table(units.table(table))
+    print_table(units.table(table).round(2))
     click.get_current_context().exit(int(bool(clearance.doubt)))
