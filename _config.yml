@@ -27,10 +27,12 @@ sphinx:
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none
+    html_context: {default_mode: auto}
     html_show_copyright: false
     # Summaries are fetched, which a page opened from disk may not do.
     html_show_search_summary: false
     html_theme_options:
+      navbar_persistent: []
       use_fullscreen_button: false
     myst_heading_anchors: 3
     napoleon_use_ivar: true

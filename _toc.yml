@@ -8,17 +8,19 @@ parts:
       - file: primer
       - glob: own_data*
   - caption: Five studies
+    numbered: 1
     chapters:
       - glob: chapters/0[1-5]_*
   - caption: Beyond the papers
+    numbered: 1
     chapters:
       - glob: chapters/0[6-9]_*
   - caption: Manual
     chapters:
       - glob: site*
-      - glob: design*
+      - glob: blast_design*
       - glob: tuning*
-      - glob: symbolic*
+      - glob: equations*
       - file: explorers
       - glob: benchmarks*
   - caption: Reference

@@ -74,7 +74,10 @@ class ShapleyExplainer:
         unknown = as_numbers(self.background)[:, None, :]
         mixed = np.where(self._known, rows[:, None, None, :], unknown)
         worth = predict_rows(self.model, mixed, self.columns)
-        return np.einsum("rbco,bci->rio", worth, self._weights)
+        shares = np.einsum("rbco,bci->rio", worth, self._weights)
+        # An unused input gets zero, not rounding noise that a plot would magnify into a trend.
+        noise = 1e-12 * np.abs(worth).max(axis=(1, 2))[:, None, :]
+        return np.where(np.abs(shares) < noise, 0, shares)
 
 
 def shap_values(

@@ -48,10 +48,10 @@ def equation_explorer(front: pd.DataFrame, measured: pd.Series) -> Explorer:
 
     def readout(engine: int, equation: int) -> str:
         row = front.loc[equation]
-        words = f"Complexity {row.complexity}, validation RMSE {amount(row.rmse, target)}."
+        words = f"{row.engine}'s equation has a validation RMSE of {amount(row.rmse, target)}."
         if row.rejected:
             return f"{words} Rejected: {row.rejected.rstrip('.')}."
-        return f"{words} This is the chosen equation." if row.chosen else words
+        return f"{words} It is the chosen one." if row.chosen else words
 
     unit = describe(target).unit
     return Explorer(

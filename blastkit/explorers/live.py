@@ -17,7 +17,7 @@ _FREE_STEPS = 1000
 class _Charts(anywidget.AnyWidget):
     _esm = assets.script("widget.js")
     _css = assets.style()
-    charts = traitlets.List().tag(sync=True)
+    charts: Any = traitlets.List().tag(sync=True)
     note = traitlets.Unicode().tag(sync=True)
     shown = traitlets.Dict().tag(sync=True)
 
@@ -73,14 +73,14 @@ def _input(control: Control) -> Any:
     look = {
         "description": control.label,
         "style": {"description_width": "initial"},
-        "layout": ipywidgets.Layout(width="26em", max_width="100%"),
+        "layout": ipywidgets.Layout(width="30em", max_width="100%"),
     }
     if control.kind == "switch":
         return ipywidgets.Checkbox(indent=False, **look)
     if control.kind == "menu":
         return ipywidgets.Dropdown(**look)
     if control.free:
-        return ipywidgets.FloatSlider(readout_format=".4~r", **look)
+        return ipywidgets.FloatSlider(readout_format=".4r", **look)
     return ipywidgets.SelectionSlider(options=[0], **look)
 
 

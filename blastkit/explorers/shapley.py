@@ -111,7 +111,7 @@ def _waterfall(inputs: int) -> Spec:
     rank = {"window": [{"op": "row_number", "as": "rank"}]}
     colour = {"condition": {"test": "datum.share > 0", "value": RED}, "value": BLUE}
     right_end = {"calculate": "max(datum.start, datum.end)", "as": "right"}
-    x = axis("start", "predicted_title")
+    x = axis("start", "predicted_title", rangeMax={"expr": "width - 45"})  # room for the text
     return chart(
         "Waterfall of SHAP values for the chosen row",
         layer("steps", "rule", DASHED, rank, {"filter": "datum.rank == 1"}, x="start"),
@@ -122,9 +122,10 @@ def _waterfall(inputs: int) -> Spec:
             {"align": "left", "dx": 4},
             rank,
             right_end,
+            {"calculate": "datum.share ? format(datum.share, '+.3~r') : '0'", "as": "words"},
             x="right",
             y=y,
-            text={"field": "share", "type": "quantitative", "format": "+.3~r"},
+            text={"field": "words"},
         ),
         height=max(280, 29 * inputs),
     )

@@ -12,6 +12,8 @@ from blastkit.explain.rows import as_numbers, predict_rows
 from blastkit.explorers.core import Control, figures, menu
 from blastkit.quantities import TARGETS, describe, label
 
+_ROW_IS = {"column": "Column", "ppv": "Reading", "airblast": "Reading"}
+
 
 def amount(value: float, column: str) -> str:
     """A value with its column's unit, which no line break can part from it.
@@ -19,7 +21,8 @@ def amount(value: float, column: str) -> str:
     >>> print(amount(84.237, "flyrock_m").split())
     ['84.24', 'm']
     """
-    return f"{figures(value)}\N{NO-BREAK SPACE}{describe(column).unit}".strip()
+    unit = describe(column).unit
+    return figures(value) + (unit if unit in ("", "°", "%") else f"\N{NO-BREAK SPACE}{unit}")
 
 
 class Subject:
@@ -40,7 +43,6 @@ class Subject:
                     f"{name} predicts {outputs} output(s), but the targets are {self.targets}. "
                     "Name one target for each output."
                 )
-        self.case = "Column" if self.targets[0] in TARGETS["column"] else "Blast"
 
     def model_controls(self) -> list[Control]:
         """Menus for the model and its output."""
@@ -49,7 +51,10 @@ class Subject:
 
     def row_control(self, positions: Sequence[int]) -> Control:
         """A menu of rows, named by their place in the user's file."""
-        return Control("row", self.case, positions, words=lambda at: f"Row {self.X.index[at]}")
+        kinds = (word for subject, word in _ROW_IS.items() if self.targets[0] in TARGETS[subject])
+        return Control(
+            "row", next(kinds, "Blast"), positions, words=lambda at: f"Row {self.X.index[at]}"
+        )
 
     def sample(self, count: int) -> list[int]:
         """Positions of the rows that :func:`blastkit.explain.sample_rows` chooses."""

@@ -35,19 +35,23 @@ class Myst:
         self._parser = MarkdownIt("commonmark").enable("table")
         self._parser.use(dollarmath_plugin, double_inline=True)
         self._parser.use(colon_fence_plugin).use(deflist_plugin).use(myst_role_plugin)
+        labels = [
+            token.info for token in self._parser.parse(text) if token.type == "math_block_label"
+        ]
+        self._numbers = {name: at for at, name in enumerate(labels, start=1)}
         rules = {
             "math_inline": lambda token: f'<span class="math">\\({escape(token.content)}\\)</span>',
             "math_inline_double": lambda token: maths_html(token.content),
             "math_block": lambda token: maths_html(token.content),
-            "math_block_label": lambda token: maths_html(token.content, self._numbers[token.info]),
+            "math_block_label": lambda token: maths_html(
+                token.content, self._numbers.get(token.info)
+            ),
             "myst_role": self._role,
             "fence": self._fence,
             "colon_fence": self._fence,
         }
         for name, rule in rules.items():
             self._parser.add_render_rule(name, lambda _, tokens, at, *__, r=rule: r(tokens[at]))
-        labels = re.findall(r"\$\$\s*\(([^)$\n]+)\)", text)
-        self._numbers = {name: at for at, name in enumerate(labels, start=1)}
 
     def render(self, text: str) -> str:
         """One cell as HTML."""

@@ -10,6 +10,7 @@ from pygments.formatters import HtmlFormatter
 from blastkit.explorers import assets as explorer_assets
 from blastkit.explorers.static import EXPLORER_CLASS
 from blastkit.publish import assets
+from blastkit.publish.folding import fold_display_code
 from blastkit.publish.myst import Myst, maths_html, python_html
 
 
@@ -19,7 +20,8 @@ def standalone_html(notebook: NotebookNode) -> str:
     The cell tags ``remove-cell``, ``remove-input``, ``remove-output``, ``hide-input`` and
     ``hide-cell`` mean what they mean in the book.
     """
-    cells = [cell for cell in notebook.cells if "remove-cell" not in cell.metadata.get("tags", [])]
+    cells = fold_display_code(notebook).cells
+    cells = [cell for cell in cells if "remove-cell" not in cell.metadata.get("tags", [])]
     prose = "\n\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     myst = Myst(prose)
     body = "\n".join(

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import click
+import nbformat
 import yaml
 
 from blastkit.files import SOURCE_ROOT, write_whole
+from blastkit.publish.folding import fold_display_code
 
 
 def build_site(notebooks: Mapping[str, Path], work_dir: Path, out: Path) -> None:
@@ -63,7 +65,8 @@ def _stage(notebooks: Mapping[str, Path], source: Path) -> None:
             write_whole(folder / path.relative_to(origin), path.read_bytes())
     write_whole(source / "_config.yml", (SOURCE_ROOT / "_config.yml").read_bytes())
     for stem, path in notebooks.items():
-        write_whole(source / "chapters" / f"{stem}.ipynb", Path(path).read_bytes())
+        notebook = fold_display_code(nbformat.read(path, as_version=4))
+        write_whole(source / "chapters" / f"{stem}.ipynb", nbformat.writes(notebook))
 
     contents = yaml.safe_load((SOURCE_ROOT / "_toc.yml").read_text(encoding="utf-8"))
     for part in contents["parts"]:

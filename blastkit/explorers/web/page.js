@@ -42,8 +42,11 @@ async function startExplorer(root) {
   root.replaceChildren();
   const panel = addElement(root, "div", { className: "blastkit-controls" });
   const formula = addElement(root, "div", { className: "blastkit-formula" });
+  const sliders = controls.filter((control) => control.kind === "slider");
   for (const control of controls) {
     const { name, kind } = control;
+    // Two sliders share a row of their own.
+    if (control === sliders.at(-2)) addElement(panel, "div", { className: "blastkit-break" });
     const label = addElement(panel, "label", { className: `blastkit-${kind}` });
     const words = addElement(label, "span", { textContent: `${control.label} ` });
     control.output = addElement(words, "b");

@@ -1,0 +1,110 @@
+"""The built book and the page from `blastkit run`, opened from disk with no network."""
+
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from bs4 import BeautifulSoup
+
+from blastkit.files import SOURCE_ROOT
+
+pytestmark = pytest.mark.slow
+
+CHAPTERS = sorted(path.stem for path in (SOURCE_ROOT / "chapters").glob("[0-9]*.py"))
+PAGES = sorted(path.stem for path in (SOURCE_ROOT / "book").glob("[!_]*.md"))
+PHONE_PX = 375
+IN_EVERY_STUDY = {"SHAP explorer", "Partial dependence explorer"}
+EXPLORERS = {
+    "01_flyrock_cv": IN_EVERY_STUDY | {"What-if explorer"},
+    "02_flyrock_trees": IN_EVERY_STUDY,
+    "03_ppv_knn": IN_EVERY_STUDY | {"Search replay"},
+    "04_airblast_equations": IN_EVERY_STUDY | {"Equation explorer", "Wind explorer"},
+    "05_rc_columns": IN_EVERY_STUDY,
+    "08_blast_design": {"Charge explorer"},
+}
+
+# The least WCAG contrast between any of these elements' text and the first ground behind it.
+CONTRAST = """(elements) => Math.min(...elements.map((element) => {
+    const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
+    const light = (colour) => 0.05 + [0.2126, 0.7152, 0.0722].reduce(
+        (sum, weight, at) => sum + weight * (channels(colour)[at] / 255) ** 2.2, 0);
+    let ground = element;
+    while (channels(getComputedStyle(ground).backgroundColor)[3] < 0.5) ground = ground.parentNode;
+    const ratio = light(getComputedStyle(element).color)
+        / light(getComputedStyle(ground).backgroundColor);
+    return Math.max(ratio, 1 / ratio);
+}))"""
+
+
+def check_chapter(reader, path, explorers):
+    assert path.stat().st_size < 5e6
+    reader.open(path)
+    found = reader.page.locator(".blastkit-explorer").evaluate_all(
+        "all => all.map(e => e.ariaLabel)"
+    )
+    assert set(found) >= explorers
+    assert reader.untypeset_maths() == []
+    assert reader.dead_controls() == []
+    assert reader.overflow_px(PHONE_PX) <= 0
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_chapter_works_offline_on_a_phone_and_in_the_dark(reader, quick_book, chapter):
+    reader.page.emulate_media(color_scheme="dark")
+    check_chapter(
+        reader, quick_book / "chapters" / f"{chapter}.html", EXPLORERS.get(chapter, set())
+    )
+    assert reader.page.locator("html").get_attribute("data-theme") == "dark"
+    words = reader.page.locator(".cell_output :is(p, td, th, figcaption, label, select)")
+    assert words.evaluate_all(CONTRAST) >= 4.5
+
+
+def test_the_page_from_run_works_alone(reader, run_chapter, tmp_path):
+    _, out = run_chapter("ppv_knn")
+    alone = (out / "ppv_knn.html").rename(tmp_path / "moved.html")
+    check_chapter(reader, alone, EXPLORERS["03_ppv_knn"])
+    assert reader.page.locator(".katex").count() > 0
+    assert reader.page.locator("details.admonition:not([open])").count() >= 2
+
+
+def test_the_other_pages_work_offline_and_on_a_phone(reader, quick_book):
+    for page in PAGES:
+        reader.open(quick_book / f"{page}.html")
+        assert (page, reader.untypeset_maths(), reader.overflow_px(PHONE_PX)) == (page, [], 0)
+
+
+def test_equations_are_typeset_in_their_own_fonts(reader, quick_book):
+    reader.open(quick_book / "primer.html")
+    assert reader.page.locator("div.math .katex .mfrac").count() == 1
+    loaded = "document.fonts.ready.then((all) => [...all].filter((f) => f.status == 'loaded'))"
+    assert "KaTeX_Math" in reader.page.evaluate(f"{loaded}.then((all) => all.map((f) => f.family))")
+
+
+def test_search_finds_the_primer(reader, quick_book):
+    reader.open(quick_book / "search.html", "?q=subdrill")
+    reader.page.locator("#search-results a[href^='primer.html']").first.click()
+    reader.page.wait_for_url("**/primer.html*")
+    assert "Blasting in five minutes" in reader.page.title()
+
+
+def test_the_menu_opens_on_a_phone(reader, quick_book):
+    reader.page.set_viewport_size({"width": PHONE_PX, "height": 800})
+    reader.open(quick_book / "index.html")
+    reader.page.locator(".primary-toggle:visible").click()
+    reader.page.get_by_role("link", name="Glossary").click(timeout=10_000)
+    reader.page.wait_for_url("**/glossary.html")
+    assert "Glossary" in reader.page.title()
+
+
+def test_the_landing_page_fits_one_screen(reader, quick_book):
+    reader.open(quick_book / "index.html")
+    box = reader.page.locator("article.bd-article").bounding_box()
+    assert box["y"] + box["height"] <= 800
+
+
+def test_every_link_within_the_book_leads_to_a_file(quick_book):
+    for page in [*quick_book.glob("*.html"), *quick_book.glob("chapters/*.html")]:
+        for link in BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser").select(
+            "a[href]"
+        ):
+            address = urlsplit(link["href"])
+            assert address.scheme or (page.parent / unquote(address.path)).exists(), (page, link)

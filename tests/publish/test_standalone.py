@@ -1,0 +1,59 @@
+from bs4 import BeautifulSoup
+from nbformat import v4
+
+from blastkit.publish.page import standalone_html
+
+
+def page_of(*cells):
+    cells = [v4.new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+    return BeautifulSoup(standalone_html(v4.new_notebook(cells=cells)), "html.parser")
+
+
+def code(source, printed="", tags=()):
+    outputs = [v4.new_output("stream", text=printed)]
+    return v4.new_code_cell(source, outputs=outputs, metadata={"tags": list(tags)})
+
+
+def test_tags_remove_and_fold_cells():
+    page = page_of(
+        code("injected", "gone", ["remove-cell"]),
+        code("imports", "kept", ["hide-input"]),
+        code("plumbing", "result", ["remove-input"]),
+    )
+    assert page.main.text.split() == ["Show", "the", "codeimports", "kept", "result"]
+    assert "imports" in page.details.text and "kept" not in page.details.text
+
+
+def test_code_that_only_shows_a_result_is_folded_and_the_procedure_is_not():
+    page = page_of(code("page.say('Done.')"), code("rmse = 3\npage.say(rmse)"), code("%time 1"))
+    assert [folded.pre.text.strip() for folded in page.select("details")] == ["page.say('Done.')"]
+
+
+def test_a_solution_is_folded_with_its_code_inside():
+    page = page_of("````{admonition} Solution\n:class: dropdown\nTry:\n```python\nk = 1\n```\n````")
+    assert page.summary.text == "Solution" and not page.details.has_attr("open")
+    assert page.details.pre.text.strip() == "k = 1" and ":class:" not in page.main.text
+
+
+def test_a_note_is_open_and_titled():
+    assert page_of(":::{note}\nMind *this*.\n:::").aside.text.split() == ["NoteMind", "this."]
+
+
+def test_equations_are_numbered_across_cells():
+    page = page_of("See {eq}`second`.\n\n$$\na < b\n$$ (first)", "$$\nc\n$$ (second)")
+    assert page.p.text == "See (2)."
+    assert [each.text for each in page.select("div.math")] == [
+        "(1)\\[\na < b\n\\]",
+        "(2)\\[\nc\n\\]",
+    ]
+
+
+def test_printed_text_and_code_stay_text():
+    page = page_of("# A <title> & more", code("name = '<script>'", "<img src=x>"))
+    assert not page.select("main script, main img")
+    assert "<img src=x>" in page.main.text
+
+
+def test_a_page_carries_only_the_scripts_that_it_needs():
+    assert not page_of("Plain words.").select("script")
+    assert len(page_of("$x$").select("script")) == 1
