@@ -41,9 +41,8 @@ def main(sites: int = 20, first_seed: int = 1000) -> None:
     """Print a Markdown table of means over the sites of each kind."""
     seeds = range(first_seed, first_seed + sites)
     rows = pd.DataFrame(row for kind in KINDS for seed in seeds for row in trial(kind, seed))
-    print(
-        "| Site | Where | Error ratio | Coverage | Worst tenth | Law's line | Pinball ratio | At 99% |"
-    )
+    print("| Site | Where | MSLE / law's | Coverage | Worst tenth of sites ", end="")
+    print("| Classical line | Pinball / line's | Coverage at 99% |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for (kind, where), group in rows.groupby(["kind", "where"], sort=False):
         mean = group.mean(numeric_only=True)

@@ -9,6 +9,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import platformdirs
@@ -16,6 +17,9 @@ import platformdirs
 from blastkit.data.reader import Reading, read_with_report
 from blastkit.errors import InputError
 from blastkit.files import DATA_DIR
+
+if TYPE_CHECKING:
+    from blastkit.data.study import Study
 
 FOLDER_VARIABLE, MIRROR_VARIABLE = "BLASTKIT_DATA_DIR", "BLASTKIT_DATA_URL"
 _GITHUB = "https://raw.githubusercontent.com"
@@ -66,6 +70,7 @@ class FieldSet:
     content: str
     credit: str
     sheet: str | None = None
+    group: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
 
@@ -76,11 +81,21 @@ class FieldSet:
 
     def read(self) -> Reading:
         """The table in canonical names and units, with the reader's report."""
+        return read_with_report(self._path(), self.subject, **self._hints())
+
+    def study(self) -> "Study":
+        """The table made ready for a chapter."""
+        from blastkit.data.study import load_study
+
+        return load_study(self._path(), self.subject, group=self.group, **self._hints())
+
+    def _path(self) -> Path:
         if not self.available:
             raise InputError(f"{self.file.name} is {self.file.status}. Run `blastkit data fetch`.")
-        return read_with_report(
-            self.file.path, self.subject, sheet=self.sheet, columns=self.columns, units=self.units
-        )
+        return self.file.path
+
+    def _hints(self) -> dict[str, Any]:
+        return {"sheet": self.sheet, "columns": self.columns, "units": self.units}
 
 
 _VIBRATION = FieldFile(
@@ -156,6 +171,7 @@ FIELD_SETS = {
         "mean fragment size in 97 blasts at ten sites",
         "Hudaverdi, Kulatilake and Kuzu (2010), doi:10.1002/nag.957, as transcribed in "
         "blastfrag 0.4.0",
+        group="site",
     ),
     "rc_columns": FieldSet(
         "RC columns",

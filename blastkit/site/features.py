@@ -27,13 +27,14 @@ _BURDEN_RATIOS = {
     "subdrill_burden_ratio": +1,
 }
 # Keeps the log of a quantity that may be zero, such as stemming, finite.
-_LOG_OFFSET = 0.05
+LOG_OFFSET = 0.05
 
 
 def signs(hazard: str) -> dict[str, int]:
     """Inputs whose effect physics settles: +1 where more is worse, -1 where more is safer."""
     if hazard == "flyrock":
-        return FLYROCK_EFFECT | _BURDEN_RATIOS
+        # Every published flyrock law grows with the hole's diameter.
+        return FLYROCK_EFFECT | _BURDEN_RATIOS | {"hole_diameter_mm": +1}
     return {CHARGE: +1, "total_charge_kg": +1, DISTANCE: -1}
 
 
@@ -46,6 +47,11 @@ def usable_columns(hazard: str) -> list[str]:
     """Every numeric column that a model of this hazard can use."""
     place = [] if hazard == "flyrock" else ["bearing_deg", *BLAST_POSITION, *STATION_POSITION]
     return list(dict.fromkeys([*default_inputs(hazard), *place]))
+
+
+def is_size(column: str) -> bool:
+    """Whether a quantity is always above zero, so that it has a logarithm."""
+    return describe(column).low > 0
 
 
 def numbers(table: pd.DataFrame, columns: Iterable[str]) -> Features:
@@ -88,7 +94,7 @@ def derive(measured: Features) -> Features:
     """
     not_sizes = {"bearing_deg", *WEATHER, *BLAST_POSITION, *STATION_POSITION}
     features = {
-        name: np.log(values + (_LOG_OFFSET if describe(name).low == 0 else 0))
+        name: np.log(values + (0 if is_size(name) else LOG_OFFSET))
         for name, values in measured.items()
         if name not in not_sizes
     }

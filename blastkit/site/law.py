@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blastkit.quantities import describe
-from blastkit.site.features import CHARGE, DISTANCE, Features
+from blastkit.site.features import CHARGE, DISTANCE, LOG_OFFSET, Features, is_size
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class PowerLaw:
 
     def __call__(self, features: Features) -> np.ndarray:
         """The log of the median."""
-        return self.log_k + sum(power * features[name] for name, power in self.powers.items())
+        return self.log_k + np.sum([p * features[name] for name, p in self.powers.items()], axis=0)
 
     def formula(self, factor: float = 1.0) -> str:
         """The right-hand side as text, with its constant multiplied by ``factor``.
@@ -45,9 +44,6 @@ class PowerLaw:
         if DISTANCE in self.powers:
             root = "√" if np.isclose(self.charge_power, 0.5) else "∛"
             return f"{k} · (R/{root}Q)^−{self.exponent:.3f}"
-        terms = (
-            f"({describe(name).words.lower()})^{power:.3f}".replace("^-", "^−")
-            for name, power in self.powers.items()
-            if power
-        )
+        bases = {n: n if is_size(n) else f"({n} + {LOG_OFFSET})" for n in self.powers}
+        terms = (f"{bases[n]}^{p:.3f}".replace("^-", "^−") for n, p in self.powers.items() if p)
         return " · ".join([k, *terms])

@@ -114,13 +114,15 @@ class SiteModel:
         situation = (features, stations, confidence, reach.novelty())
         median, upper = fitted.predictor(*situation)
         lacking = fitted.predictor.lacking(features, rows)
-        optional = [gaps for name, gaps in lacking.items() if name not in self._basic_inputs()]
+        basic = fitted.fallback.typical if fitted.fallback else {}
+        optional = [gaps for name, gaps in lacking.items() if name not in basic]
         if fitted.fallback and np.any(optional):
-            # Typical values misjudge an input that goes with the charge, so the bound is also
-            # held above that of a model which never saw the optional inputs.
+            # Typical values misjudge an input that goes with the charge. So a row with no optional
+            # input gets a model that never saw them, and a row with some gets the higher bound.
             basic_median, basic_upper = fitted.fallback(*situation)
-            median = np.where(np.all(optional, axis=0), basic_median, median)
-            upper = np.where(np.any(optional, axis=0), np.maximum(upper, basic_upper), upper)
+            bare, incomplete = np.all(optional, axis=0), np.any(optional, axis=0)
+            upper = np.where(incomplete, np.maximum(upper, basic_upper), upper)
+            median, upper = np.where(bare, [basic_median, basic_upper], [median, upper])
         columns = {
             "prediction": from_log(median, self.hazard),
             "upper": from_log(upper, self.hazard),
@@ -212,9 +214,6 @@ class SiteModel:
 
     def __repr__(self) -> str:
         return f"SiteModel(hazard={self.hazard!r})"
-
-    def _basic_inputs(self) -> list[str]:
-        return list(self.fitted.fallback.typical) if self.fitted.fallback else []
 
     def _measurements(self, plan: pd.DataFrame) -> ft.Features:
         measured = ft.measurements(plan, self.hazard)

@@ -51,6 +51,10 @@ class Predictor:
         blank = np.full(rows, np.nan)
         return {name: np.isnan(features.get(name, blank)) for name in self.effect_sd}
 
+    def median(self, blend: Blend, features: Features, stations: np.ndarray) -> Any:
+        """One blend's log median."""
+        return sum(w * self.surfaces[name](features, stations) for name, w in blend.weights.items())
+
     def __call__(
         self, features: Features, stations: np.ndarray, confidence: float, novelty: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -62,15 +66,15 @@ class Predictor:
             self.effect_sd[name] * gaps for name, gaps in self.lacking(features, rows).items()
         )
         variance = unknown_sd**2 + novelty * self.recorded.margin.sigma**2
-        by_surface = {name: surface(filled, stations) for name, surface in self.surfaces.items()}
         station_variance = np.array([self.station_variance.get(name, 0.0) for name in stations])
-
-        def median(blend: Blend) -> Any:
-            return sum(weight * by_surface[name] for name, weight in blend.weights.items())
 
         known = stations != ""
         margin = self.recorded.margin(filled, variance + station_variance, confidence)
         # A new location is never better known than a recorded one, whatever the folds found.
         margin = np.maximum(margin, ~known * self.new.margin(filled, variance, confidence))
-        centre = np.where(known, median(self.recorded), median(self.new))
+        centre = np.empty(rows)
+        for blend, chosen in ((self.recorded, known), (self.new, ~known)):
+            if chosen.any():
+                some = {name: values[chosen] for name, values in filled.items()}
+                centre[chosen] = self.median(blend, some, stations[chosen])
         return centre, centre + margin

@@ -65,7 +65,7 @@ class Trees:
         feature, left, right = map(np.array, (self.feature, self.left, self.right))
         value = np.array(self.value, dtype=np.float32)
         node = np.tile(self.roots, (len(table), 1))
-        for _ in range(self.depth):
+        for _ in range(min(self.depth, len(value))):
             below = np.take_along_axis(table, feature[node], axis=1) < value[node]
             node = np.where(below, left[node], right[node])
         return value[node].sum(axis=1, dtype=float)

@@ -8,7 +8,7 @@ import pandas as pd
 from blastkit.quantities import FLYROCK_EFFECT
 from blastkit.site import features as ft
 from blastkit.site.fitting import mixed
-from blastkit.site.fitting.classical import nearness_terms
+from blastkit.site.fitting.classical import nearness, nearness_terms
 from blastkit.site.fitting.records import Records
 from blastkit.site.law import PowerLaw
 from blastkit.site.surface import Bumps, Curve, Surface
@@ -25,7 +25,7 @@ _DIRECTION_SCALE = 0.7  # a chord of the unit circle: about 40°
 # Beyond the records, throw grows at least as in McKenzie's range (SDoB^−2.167, with the charge
 # under a cube root) and, for burden, Richards and Moore's face burst.
 _THROW_POWERS = {name: 2.167 / 3 if sign > 0 else 2.167 for name, sign in FLYROCK_EFFECT.items()}
-_THROW_POWERS |= {"burden_m": 2.6, "burden_diameter_ratio": 2.6}
+_THROW_POWERS |= {"burden_m": 2.6, "burden_diameter_ratio": 2.6, "hole_diameter_mm": 2 / 3}
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,9 @@ def fit_mixed(records: Records, law: PowerLaw, smooth: bool, seed: int = 0) -> M
         whitening = axes[:, kept] / np.sqrt(variances[kept])
         columns = basis.add(bumps.kernel(records.features) @ whitening, 2 * effect_sd)
         processes.append((bumps, whitening, columns))
-    codes, names = pd.factorize(np.where(records.stations == "", None, records.stations))
-    if len(names):
-        station_columns = basis.add(codes[:, None] == np.arange(len(names)), 2 * effect_sd)
+    names = pd.Index(sorted(set(records.stations) - {""}), dtype=object)
+    at_station = names.get_indexer(records.stations)[:, None] == np.arange(len(names))
+    station_columns = basis.add(at_station, 2 * effect_sd) if len(names) else slice(0)
 
     design = np.hstack(basis.blocks, dtype=float)
     posterior = mixed.solve(
@@ -96,9 +96,7 @@ def fit_mixed(records: Records, law: PowerLaw, smooth: bool, seed: int = 0) -> M
         0.0,
         curves,
         [replace(b, weights=(w @ coefficients[columns]).tolist()) for b, w, columns in processes],
-        station_effects=dict(zip(names, coefficients[station_columns].tolist(), strict=True))
-        if len(names)
-        else {},
+        station_effects=dict(zip(names, coefficients[station_columns].tolist(), strict=True)),
     )
     intercept = np.mean(design @ coefficients - surface(records.features, records.stations))
     return MixedFit(
@@ -129,8 +127,8 @@ def _add_curves(
     features, waves = records.features, records.hazard != "flyrock"
     scaling = nearness_terms(records.hazard) if waves else {}
     if waves:
-        nearness = sum(weight * features[name] for name, weight in scaling.items())
-        basis.add((nearness - np.mean(nearness))[:, None], np.inf)
+        near = nearness(records)
+        basis.add((near - near.mean())[:, None], np.inf)
     knots, slope_rows = {}, {}
     for name, x in features.items():
         if name in (*ft.DIRECTION, *ft.BLAST_POSITION):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from blastkit.errors import InputError
+from blastkit.site.bound import Margin
 from blastkit.site.fitted import NEW_BLASTS, NEW_LOCATIONS, RECORDED_STATIONS, Score
 from blastkit.site.fitting import held_out
 from blastkit.site.fitting.basis import MixedFit, fit_mixed
@@ -68,6 +69,28 @@ def fit_predictor(records: Records, law: PowerLaw, seed: int) -> tuple[Predictor
         _station_variance(records, mixed, between_locations) if has_stations else {},
     )
     return predictor, scores
+
+
+def no_narrower(fallback: Predictor, full: Predictor, records: Records) -> Predictor:
+    """The predictor from fewer inputs, with margins that exceed the full one's by what the other
+    inputs explain. Chance in the folds could otherwise reward leaving an input out."""
+
+    def raised(own: Blend, other: Blend, stations: np.ndarray) -> Blend:
+        explained = fallback.median(own, records.features, stations) - full.median(
+            other, records.features, stations
+        )
+        sigma = float(max(own.margin.sigma, np.sqrt(other.margin.sigma**2 + np.var(explained))))
+        multipliers = np.maximum(own.margin.multipliers, other.margin.multipliers).tolist()
+        widenings = list(own.margin.widenings)
+        if records.hazard != "flyrock":  # the first is the growth of scatter toward the shot
+            widenings[0] = max(widenings[0], other.margin.widenings[0], key=lambda w: w.rate)
+        return replace(own, margin=Margin(sigma, multipliers, widenings))
+
+    return replace(
+        fallback,
+        recorded=raised(fallback.recorded, full.recorded, records.stations),
+        new=raised(fallback.new, full.new, np.full(len(records), "")),
+    )
 
 
 def _scores(tested: held_out.HeldOut, residual: np.ndarray, split: str, seed: int) -> list[Score]:

@@ -23,7 +23,8 @@ def nearness_terms(hazard: str) -> dict[str, float]:
 
 def nearness(records: Records) -> np.ndarray:
     """Minus the log of each reading's scaled distance."""
-    return sum(w * records.features[name] for name, w in nearness_terms(records.hazard).items())
+    terms = nearness_terms(records.hazard)
+    return terms[CHARGE] * records.features[CHARGE] + terms[DISTANCE] * records.features[DISTANCE]
 
 
 def fit_law(records: Records) -> PowerLaw:
@@ -54,7 +55,7 @@ def _least_squares(records: Records, response: np.ndarray, unseen_squares: float
     ridge = (1e-2 if flyrock else 1e-6) * np.eye(len(centres))
     padded = np.append(centred_response, np.zeros(len(centres)))
     slopes = lsq_linear(np.vstack([terms - centres, ridge]), padded, bounds, method="bvls").x
-    slopes = np.clip(slopes, *bounds)
+    slopes = np.where(np.ptp(terms, axis=0) > 0, np.clip(slopes, *bounds), 0)
     squares = np.sum((centred_response - (terms - centres) @ slopes) ** 2) + unseen_squares
     variance = squares / max(len(records) - 1 - np.count_nonzero(slopes), 1)
     if flyrock:

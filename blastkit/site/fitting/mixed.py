@@ -62,6 +62,9 @@ def solve(
     rows, sizes = len(response), np.bincount(blasts)
     sums = sparse.csr_array((np.ones(rows), (blasts, np.arange(rows)))) @ design
     gram = design.T @ design
+    # Blasts of one size shrink alike, so a round's cost does not grow with their number.
+    classes, one_of_each = np.unique(sizes, return_index=True)
+    class_grams = np.array([(some := sums[sizes == size]).T @ some for size in classes])
     fixed = np.isinf(prior_sd)
     prior = np.where(fixed, _FLAT_VARIANCE, prior_sd**2)
     blast_prior = scatter**2 / 4
@@ -71,11 +74,11 @@ def solve(
     for _ in range(_ITERATIONS if censored is None else _SAMPLING_ITERATIONS):
         # The blast effects are integrated out, so that their number costs nothing.
         shrink = blast_variance / (noise + sizes * blast_variance)
-        shrunk_sums = sums * shrink[:, None]
-        precision = (gram - sums.T @ shrunk_sums) / noise + np.diag(1 / variance[block_of])
+        shared = np.tensordot(shrink[one_of_each], class_grams, 1)
+        precision = (gram - shared) / noise + np.diag(1 / variance[block_of])
         inverse_root = np.linalg.inv(np.linalg.cholesky(precision))
         covariance = inverse_root.T @ inverse_root
-        mean = covariance @ (design.T @ y - shrunk_sums.T @ np.bincount(blasts, y)) / noise
+        mean = covariance @ (design.T @ y - sums.T @ (shrink * np.bincount(blasts, y))) / noise
         residual = y - design @ mean
         effects = shrink * np.bincount(blasts, residual)
 
@@ -85,9 +88,8 @@ def solve(
             y = draw_censored(response, censored, drawn + offsets[blasts], np.sqrt(noise), rng)
 
         used = np.bincount(block_of, 1 - np.diag(covariance) / variance[block_of])
-        used_by_blasts = (
-            sizes @ shrink - np.sum((shrunk_sums @ covariance) * shrunk_sums) / blast_variance
-        )
+        overlap = shrink[one_of_each] ** 2 @ np.tensordot(class_grams, covariance)
+        used_by_blasts = sizes @ shrink - overlap / blast_variance
         estimate = (np.bincount(block_of, mean**2) + _PRIOR_WEIGHT * prior) / (used + _PRIOR_WEIGHT)
         variance = np.where(fixed, prior, estimate)
         blast_variance = (effects @ effects + _PRIOR_WEIGHT * blast_prior) / (

@@ -10,7 +10,7 @@ from blastkit.laws.attenuation import to_log
 from blastkit.quantities import CENSORED_SUFFIX, TARGETS, describe
 from blastkit.site import features as ft
 
-MIN_BLASTS, MIN_READINGS, MAX_READINGS = 8, 20, 200_000
+MIN_BLASTS, MIN_READINGS, MAX_READINGS = 8, 20, 100_000
 MIN_UNCENSORED = 10
 REGULATORS_ASK_FOR = 30
 #: Stations beyond the most recorded are treated as new locations, which bounds time and memory.
@@ -93,7 +93,9 @@ def gather(table: pd.DataFrame, hazard: str, stations: np.ndarray) -> tuple[Reco
     measured = ft.measurements(table, hazard)
     blasts = _blasts(table, hazard, measured, notes)
     features = _complete(ft.derive(measured), hazard, notes)
-    most_recorded = pd.Series(stations[stations != ""]).value_counts().index[:MAX_STATIONS]
+    # One blast cannot tell a station's effect from chance.
+    seen = pd.Series(blasts).groupby(stations).nunique().drop("", errors="ignore")
+    most_recorded = seen[seen > 1].nlargest(MAX_STATIONS).index
     locations = pd.factorize(np.where(stations == "", -1 - np.arange(len(table)), stations))[0]
     kept = np.where(pd.Series(stations).isin(most_recorded), stations, "")
     records = Records(
@@ -135,15 +137,17 @@ def _complete(features: ft.Features, hazard: str, notes: list[str]) -> ft.Featur
     """Features that vary and are mostly there, with the median in their gaps."""
     if {"burden_m", "stemming_m"} <= features.keys():
         features.pop("stemming_burden_ratio", None)  # it would reward a smaller burden
+    # Physics says what these do beyond the records, even where they never varied.
+    extrapolated = ft.required_inputs(hazard) or ft.signs(hazard)
     kept = {}
     for name, values in features.items():
         gaps = np.isnan(values)
         if gaps.mean() > _MAX_MISSING_SHARE:
             if ft.sources(name) == (name,):
                 notes.append(f"{describe(name).words} is left out: {gaps.mean():.0%} is missing.")
-        elif name in ft.required_inputs(hazard) or np.ptp(values[~gaps]) > 1e-9:
+        elif name in extrapolated or np.ptp(values[~gaps]) > 1e-9:
             kept[name] = np.where(gaps, np.median(values[~gaps]), values)
-    if not kept:
+    if hazard == "flyrock" and not any(np.ptp(values) > 1e-9 for values in kept.values()):
         raise InputError(
             "No design input varies between these blasts. A flyrock model needs at least one, "
             "such as charge_per_delay_kg, stemming_m, burden_m or powder_factor_kg_m3."

@@ -11,12 +11,13 @@ from blastkit.quantities import CENSORED_SUFFIX
 from blastkit.site import features as ft
 from blastkit.site.fitted import NEW_BLASTS, NEW_LOCATIONS, Fitted
 from blastkit.site.fitting.basis import fit_mixed
-from blastkit.site.fitting.blending import LOCATION_SD, fit_predictor
+from blastkit.site.fitting.blending import LOCATION_SD, fit_predictor, no_narrower
 from blastkit.site.fitting.classical import check_attenuation, fit_law
 from blastkit.site.fitting.records import find_target, gather
 from blastkit.site.reach import SAME_PLACE_M, with_scaled_distance
 
 MAX_FLYROCK_RECORDS = 5000
+_RECURRENCES = 5
 _FREQUENCIES = ("frequency_hz", "longitudinal_hz", "transverse_hz", "vertical_hz")
 _HOLE_DETAILS = (
     "charge_length_m",
@@ -46,7 +47,7 @@ def fit_site(
         fallback = None
         if basic.features and predictor.effect_sd.keys() - basic.features.keys():
             basic_law = fit_law(basic) if hazard == "flyrock" else law
-            fallback, _ = fit_predictor(basic, basic_law, seed)
+            fallback = no_narrower(fit_predictor(basic, basic_law, seed)[0], predictor, records)
 
     splits = {score.split for score in scores}
     if hazard != "flyrock" and NEW_BLASTS in splits and not (stations != "").any():
@@ -92,7 +93,8 @@ def fit_site(
 
 
 def _stations(table: pd.DataFrame, hazard: str, measured: ft.Features) -> np.ndarray:
-    """Station names; a surveyed point without one is named after its place on a 25 m grid."""
+    """Station names. A surveyed point without one is named after its place on a 25 m grid, and
+    with neither names nor places, a few distances that recur are taken for fixed stations."""
     if hazard == "flyrock":
         return np.full(len(table), "", dtype=object)
     names = ft.labels(table, "station_id")
@@ -102,6 +104,9 @@ def _stations(table: pd.DataFrame, hazard: str, measured: ft.Features) -> np.nda
         )
         unnamed = (names == "") & ~np.isnan(east + north)
         names[unnamed] = [f"E{x:.0f} N{y:.0f}" for x, y in np.column_stack([east, north])[unnamed]]
+    distances_m = measured[ft.DISTANCE]
+    if (names == "").all() and len(np.unique(distances_m)) * _RECURRENCES <= len(table):
+        names[:] = [f"at {distance:g} m" for distance in distances_m]
     return names
 
 
