@@ -94,8 +94,8 @@ def rank_table(scores: pd.DataFrame) -> pd.DataFrame:
     table = scores.assign(points=points, metric=scores["metric"].map(metric_label)).pivot_table(
         "points", "model", ["split", "metric"], sort=False
     )
-    table["Total"] = table.sum(axis=1)
-    ranked = table.astype(int).sort_values("Total", ascending=False, kind="stable")
+    table["Total", ""] = table.sum(axis=1)
+    ranked = table.astype(int).sort_values(("Total", ""), ascending=False, kind="stable")
     return ranked.rename_axis(index=None, columns=[None, None])
 
 

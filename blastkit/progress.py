@@ -28,7 +28,8 @@ def announce(text: str) -> None:
 
 
 def progress_bar(total: int | None, description: str, show: bool | None = None) -> tqdm:
-    """A bar on stderr that appears after a second; by default only in terminals and notebooks."""
+    """A bar on stderr; by default only in terminals and notebooks, and only after a second."""
+    delay_s = 0 if show else 1
     if show is None:
         show = not is_headless() and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-    return tqdm(total=total, desc=description, disable=not show, leave=False, delay=1)
+    return tqdm(total=total, desc=description, disable=not show, leave=False, delay=delay_s)

@@ -146,8 +146,8 @@ page.say(f"By their average rank on the two measures, we keep {in_words(kept)}."
 
 # %%
 estimators = {
-    "RF": RandomForestRegressor(),
-    "ET": ExtraTreesRegressor(),
+    "RF": RandomForestRegressor(random_state=seed),
+    "ET": ExtraTreesRegressor(random_state=seed),
     "SVR": make_pipeline(StandardScaler(), SVR()),
 }
 forest_grid = {
@@ -169,11 +169,12 @@ grids = {"RF": forest_grid, "ET": forest_grid, "SVR": svr_grid}
 # %%
 strategies = {f"{k}-fold": group_folds(train.groups, k, seed) for k in (3, 5, 7, 10)}
 strategies |= {f"{k}-fold, 5 repeats": group_folds(train.groups, k, seed, 5) for k in (3, 5)}
+arrays = train.X.to_numpy(), train.y.to_numpy()  # scikit-learn checks arrays faster than tables
 comparison = {}
 for name, estimator in estimators.items():
     for strategy, folds in strategies.items():
         grid = SwarmSearchCV(estimator, grids[name], optimizer="grid", cv=folds, scoring="r2")
-        grid.set_params(refit=False, random_state=seed).fit(train.X, train.y)
+        grid.set_params(refit=False, random_state=seed).fit(*arrays)
         comparison[name, strategy] = selection_score(fold_scores(grid))
 
 # %%
@@ -232,9 +233,9 @@ budget = {"population": population, "n_iter": population * (1 + 2 * iterations)}
 searches, seconds = {}, {}
 for run, (name, optimizer) in runs.items():
     tuner = SwarmSearchCV(estimators[name], spaces[name], optimizer=optimizer, **budget)
-    tuner.set_params(cv=strategies[chosen[name]], scoring=rmse, random_state=seed)
+    tuner.set_params(cv=strategies[chosen[name]], scoring=rmse, refit=False, random_state=seed)
     started = perf_counter()
-    searches[run], seconds[run] = tuner.fit(train.X, train.y), perf_counter() - started
+    searches[run], seconds[run] = tuner.fit(*arrays), perf_counter() - started
 
 # %% tags=["hide-input"]
 tuned = pd.DataFrame(
@@ -269,10 +270,13 @@ page.figure(
 # training folds, and keep those held-out errors for later.
 
 # %%
-models = {run: s.best_estimator_ for run, s in searches.items()}
+models = {
+    run: clone(s.estimator).set_params(**s.best_params_).fit(train.X, train.y)
+    for run, s in searches.items()
+}
 common_folds = group_folds(train.groups, 5, seed + 1)
 errors = {
-    run: train.y - cross_val_predict(clone(model), train.X, train.y, cv=common_folds)
+    run: train.y - cross_val_predict(model, *arrays, cv=common_folds)
     for run, model in models.items()
 }
 best = min(errors, key=lambda run: np.mean(errors[run] ** 2))
@@ -399,6 +403,10 @@ plan = test.X.loc[with_margin.idxmax()]
 outcome = redesign(lambda plans: models[best].predict(plans) + margin, plan, limit, train.X)
 page.say(f"With its margin, the plan reaches {outcome.before:.0f} {study.unit}. {outcome.summary}")
 
+# %% [markdown]
+# Each proposed value lies within the records, but their combination may never have been fired. A
+# large change is a reason to approach it in steps, and to check the fragmentation too.
+
 # %%
 page.explorer(
     what_if_explorer(shown, train.X, study.targets, limit=float(limit)),
@@ -428,8 +436,8 @@ r2, low, high = test_r2.loc[best]
 page.say(
     f"- {best} was chosen on the training rows. On the test rows its RMSE is "
     f"{on_test.loc[best, 'RMSE']:.1f} {study.unit} and its R² {r2:.2f} ({low:.2f} to {high:.2f}).\n"
-    f"- {test_r2['R²'].between(low, high).sum() - 1} of the other {len(models) - 1} models score "
-    "inside that interval.\n"
+    f"- That interval holds the scores of {test_r2['R²'].between(low, high).sum()} of the "
+    f"{len(models)} models.\n"
     f"- Its predictions move most with {in_words(top[:2])}."
 )
 page.record(

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -81,3 +82,16 @@ def book_results(quick_book):
     return lambda chapter: json.loads(
         (quick_book / "results" / f"{chapter}.json").read_text(encoding="utf-8")
     )
+
+
+@pytest.fixture(scope="session")
+def scores_of():
+    """One split's scores from results.json, with a row per model and a column per metric."""
+
+    def table(results, split="test"):
+        scores = pd.DataFrame(results["scores"])
+        return scores[scores["split"] == split].pivot(
+            index="model", columns="metric", values="value"
+        )
+
+    return table

@@ -27,6 +27,7 @@ def use_theme() -> None:
             "font.size": 9.5,
             "image.cmap": "viridis",
             "legend.frameon": False,
+            "savefig.bbox": "tight",
             "savefig.dpi": 120,
         }
     )

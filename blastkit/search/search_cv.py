@@ -1,5 +1,6 @@
 """``SwarmSearchCV``: scikit-learn's search interface over the swarm optimizers."""
 
+from copy import deepcopy
 from numbers import Integral
 from time import perf_counter
 from typing import Any, ClassVar, Self
@@ -10,7 +11,7 @@ from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.metrics import check_scoring
 from sklearn.model_selection._search import BaseSearchCV
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state, get_tags
 
 from blastkit.search.optimizers import Optimizer
 from blastkit.search.scorer import CandidateScorer, Evaluation
@@ -111,10 +112,18 @@ class SwarmSearchCV(BaseSearchCV):
         self.n_iter = n_iter
         self.random_state = random_state
 
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.target_tags = deepcopy(inner.target_tags)
+        tags.input_tags.allow_nan = inner.input_tags.allow_nan
+        return tags
+
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Run the search, then refit the best candidate. ``params`` may hold ``groups``."""
         self._validate_params()
         self._get_scorers()  # refuses an unknown scorer, or a refit that names none of several
+        if y is None and get_tags(self).target_tags.required:
+            raise ValueError("The estimator requires y to be passed, but the target y is None.")
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)

@@ -166,7 +166,7 @@ class Converter:
         self.reading.table[name] = values
         self.reading.empty_cells(name, faults != "", faults)
         if quantity.role == "outcome" and (bounds != "").any():
-            self.reading.table[name + CENSORED_SUFFIX] = bounds
+            self.reading.table[name + CENSORED_SUFFIX] = bounds.astype(object)
 
     def _store_unknown(self, column: Column) -> None:
         labels = cells.read_labels(self.raw[column.position])

@@ -22,7 +22,11 @@ def with_moments(order: ArrayLike, mean: float, sd: float, low: float, high: flo
     centre, spread = (mean - low) / (high - low), sd / (high - low)
     size = centre * (1 - centre) / spread**2 - 1
     shares = stats.beta.ppf((ranks - 0.5) / len(ranks), centre * size, (1 - centre) * size)
-    shares[ranks == 1], shares[ranks == len(ranks)] = 0, 1
+    # Moving the two ends out to the printed extremes adds spread, which the rest gives back.
+    inner = (ranks > 1) & (ranks < len(ranks))
+    squares_left = (len(ranks) - 1) * spread**2 - centre**2 - (1 - centre) ** 2
+    shrink = min(1, np.sqrt(squares_left / np.sum((shares[inner] - centre) ** 2)))
+    shares = np.where(inner, centre + (shares - centre) * shrink, ranks > 1)
     return low + (high - low) * shares
 
 

@@ -1,0 +1,10 @@
+# conda env create -f environment.yml, from this folder. The dependencies are in pyproject.toml.
+name: blastkit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - pip
+  - pip:
+      - --editable .

@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from blastkit import InputError, load_study
+from blastkit.data.augmentation import augment
+from blastkit.data.stand_ins import stand_in_path
+
+
+@pytest.fixture
+def saved(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"Shot": np.arange(40) // 4, "Distance (m)": rng.uniform(80, 900, 40)})
+    table["MIC (kg)"] = 50 + 7 * table["Shot"]
+    table["PPV (mm/s)"] = 900 / table["Distance (m)"]
+    table["Frequency (Hz)"], table["Rock grade"] = rng.uniform(5, 50, (2, 40))
+
+    def save(change=lambda table: table):
+        change(table).to_csv(tmp_path / "shots.csv", index=False)
+        return tmp_path / "shots.csv"
+
+    return save
+
+
+def test_outcomes_and_unknown_columns_are_inputs_only_when_named(saved):
+    assert load_study(saved(), "ppv").inputs == ["charge_per_delay_kg", "distance_m"]
+    named = load_study(saved(), "ppv", inputs="Distance (m), rock grade", target="frequency_hz")
+    assert (named.inputs, named.target) == (["distance_m", "Rock grade"], "frequency_hz")
+    assert not named.synthetic
+
+
+def test_without_ids_readings_that_share_a_charge_stay_together(saved):
+    train, test = load_study(saved(lambda t: t.drop(columns="Shot")), "ppv").split(0.3, 0)
+    assert not set(train.X["charge_per_delay_kg"]) & set(test.X["charge_per_delay_kg"])
+
+
+def test_sparse_and_constant_inputs_are_left_out_by_name(saved):
+    extra = {"Burden (m)": 3, "Stemming (m)": [2, np.nan, 3, 4] * 10}
+    study = load_study(saved(lambda table: table.assign(**extra)), "ppv")
+    assert len(study) == 40
+    assert "Burden is left out: it never varies" in study.summary()
+    assert "Stemming is left out: 25% is missing" in study.summary()
+
+
+def test_a_censored_target_is_named_and_not_taken_for_a_measurement(saved):
+    values = ["<0.127", *np.linspace(1, 9, 39)]
+    study = load_study(saved(lambda table: table.assign(**{"PPV (mm/s)": values})), "ppv")
+    assert len(study) == 39 and [entry["row"] for entry in study.set_aside] == [2]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table: table.head(8), "8 usable rows"),
+        (lambda table: table.assign(Shot=1), "only 1 blasts"),
+        (lambda table: table.assign(**{"PPV (mm/s)": 5}), "same in every row"),
+        (lambda table: table.drop(columns="MIC (kg)"), "--column charge_per_delay_kg="),
+    ],
+)
+def test_a_table_that_cannot_support_a_study_is_refused(saved, change, message):
+    with pytest.raises(InputError, match=message):
+        load_study(saved(change), "ppv")
+
+
+def test_noisy_copies_stay_within_one_percent_and_with_their_case():
+    study = load_study(stand_in_path("rc_columns"), "column")
+    grown = augment(study, 5, seed=0)
+    ratio = grown.table[study.inputs + study.targets] / np.tile(np.c_[study.X, study.y], (5, 1))
+    assert len(grown) == 225 and (ratio[:45] == 1).all(axis=None)
+    assert 0.005 < np.abs(ratio - 1).max(axis=None) <= 0.01 + 1e-12
+    train, test = grown.split(0.3, 0)
+    assert not set(train.table.index % 45) & set(test.table.index % 45)
+    train, test = grown.ungrouped().split(0.3, 0)
+    assert set(train.table.index % 45) & set(test.table.index % 45)

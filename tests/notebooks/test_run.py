@@ -1,0 +1,63 @@
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from blastkit import InputError
+from blastkit.notebooks.run import run_chapter
+
+pytestmark = pytest.mark.slow
+
+
+def test_parameters_arrive_as_text_and_files_come_back(small_chapter, tmp_path, capfd):
+    body = (
+        "from blastkit.progress import announce\nannounce('hel' + 'lo')\nopen('a.txt', 'w').close()"
+    )
+    awkward, out = 'é"\'{x}\\n\n"; import os', tmp_path / "my résults {1}"
+    results = run_chapter(small_chapter(body=body), {"sheet": awkward}, out)
+    assert results == {"size": 1, "sheet": awkward}
+    assert {p.name for p in out.iterdir()} == {"small.ipynb", "small.html", "results.json", "a.txt"}
+    assert "hello" in capfd.readouterr().err
+    assert "hello" not in (out / "small.ipynb").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("body", "message"), [("1 / 0", "ZeroDivisionError"), ("import os; os._exit(3)", "not finish")]
+)
+def test_a_failure_leaves_earlier_outputs_whole(small_chapter, tmp_path, body, message):
+    (tmp_path / "results.json").write_text("earlier")
+    with pytest.raises(InputError, match=message):
+        run_chapter(small_chapter(body=body), {}, tmp_path)
+    assert (tmp_path / "results.json").read_text() == "earlier"
+
+
+def test_a_file_too_short_for_a_study_ends_with_one_message(cli, tmp_path):
+    rows = "".join(f"{2 + n / 10},{50 + n}\n" for n in range(8))
+    (tmp_path / "few.csv").write_text("Burden (m),Flyrock (m)\n" + rows)
+    refused = cli("run", "flyrock_cv", "--data", tmp_path / "few.csv", "--out", tmp_path / "out")
+    assert refused.exit_code == 2
+    assert refused.stderr.startswith("Error: few.csv has 8 usable rows")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_kernel_running(tmp_path, stop):
+    (tmp_path / "results.json").write_text("earlier")
+    command = psutil.Popen(
+        [sys.executable, "-m", "blastkit", "run", "flyrock_cv", "--out", tmp_path],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    deadline = time.monotonic() + 120
+    while len(family := command.children(recursive=True)) < 2 and time.monotonic() < deadline:
+        time.sleep(0.2)
+    time.sleep(1)
+    command.send_signal(stop)
+    assert b"Traceback" not in command.communicate(timeout=60)[1]
+    assert command.returncode == 130 and len(family) >= 2
+    _, alive = psutil.wait_procs(family, timeout=5)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    assert (tmp_path / "results.json").read_text() == "earlier"
