@@ -3,10 +3,13 @@
 import base64
 import io
 import json
+import re
+from collections.abc import Callable
 from html import escape
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 from IPython.display import HTML, display
 from markdown_it import MarkdownIt
@@ -21,8 +24,14 @@ from blastkit.quantities import label
 _PROSE = MarkdownIt("zero").enable(["emphasis", "backticks", "list", "escape", "newline"])
 
 
-def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+def _number_format(values: pd.Series) -> Callable[[float], str]:
+    """One number of decimals for a column: enough for three figures of its smaller values."""
+    sizes = values.abs()[(values != 0) & np.isfinite(values)]
+    if (sizes % 1 == 0).all():
+        decimals = 0
+    else:
+        decimals = int(np.clip(2 - np.floor(np.log10(sizes.quantile(0.3))), 0, 6))
+    return lambda value: f"{value:z,.{decimals}f}".replace("-", "−")
 
 
 class Page:
@@ -38,7 +47,7 @@ class Page:
 
     def say(self, markdown: str, synthetic: bool | None = None) -> None:
         """Show computed prose: emphasis, code and lists are rendered, and nothing else."""
-        body = _PROSE.render(markdown.rstrip() + self._mark(synthetic))
+        body = _PROSE.render(markdown.rstrip() + self._mark(synthetic, " *(Synthetic data.)*"))
         display(HTML(f'<div class="blastkit-prose tex2jax_ignore mathjax_ignore">{body}</div>'))
 
     def figure(self, figure: Figure, caption: str, synthetic: bool | None = None) -> None:
@@ -56,7 +65,12 @@ class Page:
         numbered = pd.api.types.is_integer_dtype(table.index) and table.index.name is None
         if worded.index.nlevels == 1 and not numbered and worded.columns.nlevels == 1:
             worded = worded.rename_axis(index=None, columns=_worded(table.index.name))
-        html = worded.to_html(float_format=_rounded, na_rep="–", border=0, index=not numbered)
+        formats = [
+            _number_format(values) if pd.api.types.is_float_dtype(values) else str
+            for _, values in worded.items()
+        ]
+        html = worded.to_html(formatters=formats, na_rep="–", border=0, index=not numbered)
+        html = re.sub(r"<td>(?=[^\W\d])", '<td class="text">', html)
         self._captioned(f'<div style="overflow-x:auto">{html}</div>', caption, synthetic)
 
     def explorer(self, view: Any, caption: str, synthetic: bool | None = None) -> None:
@@ -86,12 +100,11 @@ class Page:
         plain = json.loads(pd.Series(results).map(_records).to_json(double_precision=15))
         display(HTML("<span></span>"), metadata={RESULTS_KEY: plain})
 
-    def _mark(self, synthetic: bool | None) -> str:
-        marked = self.synthetic if synthetic is None else synthetic
-        return " *(Synthetic data.)*" if marked else ""
+    def _mark(self, synthetic: bool | None, mark: str) -> str:
+        return mark if (self.synthetic if synthetic is None else synthetic) else ""
 
     def _captioned(self, content: str, caption: str, synthetic: bool | None) -> None:
-        words = _PROSE.renderInline(caption + self._mark(synthetic))
+        words = _PROSE.renderInline(self._mark(synthetic, "*Synthetic data.* ") + caption)
         display(
             HTML(
                 '<figure class="blastkit-figure tex2jax_ignore mathjax_ignore">'

@@ -17,7 +17,7 @@
 # perhaps a hundred blasts to learn from. With so few, the way we *test* a model moves its score
 # as much as the way we tune it.
 #
-# This chapter follows paper 1, *A Rigorous Evaluation of Metaheuristically Optimized Machine
+# This chapter follows *A Rigorous Evaluation of Metaheuristically Optimized Machine
 # Learning Models for Blast-Induced Flyrock Prediction*. By the end you will be able to choose a
 # cross-validation strategy, tune three models with two swarm optimizers, say how sure their
 # scores are, and use the best of them to redesign a blast.
@@ -265,8 +265,8 @@ page.figure(
 # %% [markdown]
 # ## Choosing one model
 #
-# The searches used different folds, so their scores do not compare. The paper picks its winner by
-# test score, which makes that score a little optimistic. We pick by error on one common set of
+# The searches may use different folds, so their scores need not compare. The paper picks its winner
+# by test score, which makes that score a little optimistic. We pick by error on one common set of
 # training folds, and keep those held-out errors for later.
 
 # %%
@@ -300,7 +300,7 @@ page.table(
 
 # %%
 page.figure(
-    fit.score_bars(scores, study.unit),
+    fit.score_bars(scores.query("metric in ['R2', 'RMSE', 'MAPE']"), study.unit),
     "Training beside test scores. A forest nearly recalls its training rows, so judge by the test.",
 )
 
@@ -326,11 +326,18 @@ page.figure(
     f"{(test_r2['High'] - test_r2['Low']).median():.2f} wide.",
 )
 
+# %% [markdown]
+# A score hides the direction of the misses, and for flyrock only one direction hurts anyone.
+
 # %%
 page.figure(
     fit.residuals(models, test.X, test.y, study.unit),
     "Test residuals. The right-hand side is the dangerous one: rock flew farther than predicted.",
 )
+
+# %% [markdown]
+# A Taylor diagram shows at once how well a model follows the ups and downs, and how large it makes
+# them.
 
 # %%
 page.figure(

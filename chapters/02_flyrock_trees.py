@@ -20,7 +20,7 @@
 # A decision tree is a set of rules that a blaster can read. Ensembles of trees give that up for
 # accuracy. How much do they gain, and can settings from a paper be carried to another site?
 #
-# This chapter follows paper 2, Yari and others (2023), *Several Tree-Based Solutions for Predicting
+# This chapter follows Yari and others (2023), *Several Tree-Based Solutions for Predicting
 # Flyrock Distance Due to Mine Blasting*. By the end you will be able to read a tree, compare it
 # with a random forest and two boosters, and spot a published setting that caps a model's
 # predictions.

@@ -17,7 +17,7 @@
 # is to find the most similar past readings and average them. Which should an engineer trust, and
 # where?
 #
-# This chapter follows paper 3, *A Novel Hybrid Model for Predicting Blast-Induced Ground Vibration
+# This chapter follows *A Novel Hybrid Model for Predicting Blast-Induced Ground Vibration
 # Based on k-Nearest Neighbors and Particle Swarm Optimization*. By the end you will be able to tune
 # a kernel-weighted KNN model with a particle swarm, compare it with the site law, and see where it
 # must not be used.

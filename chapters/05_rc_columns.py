@@ -17,7 +17,7 @@
 # the column then gives way depends on how far the bars are bent and over what height they are
 # bare. Can 45 simulations teach a model to predict both?
 #
-# This chapter follows paper 5, *ANN and RF Optimized by Hunter–Prey Algorithm for Predicting
+# This chapter follows *ANN and RF Optimized by Hunter–Prey Algorithm for Predicting
 # Post-Blast RC Column Morphology* (Buildings, 2025). By the end you will be able to tune a neural
 # network and a forest for two outputs, and to enlarge a small table with noisy copies without
 # fooling yourself.

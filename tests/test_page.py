@@ -23,4 +23,4 @@ def test_users_text_stays_text(monkeypatch):
 def test_every_output_from_synthetic_data_says_so(monkeypatch):
     outputs = shown(monkeypatch, True, "Hello")
     assert all("Synthetic data" in html for html in outputs)
-    assert "Burden (m)" in outputs[1] and "2.346<" in outputs[1]
+    assert "Burden (m)" in outputs[1] and "2.35<" in outputs[1]

@@ -66,6 +66,7 @@ class Executor:
             _prepare(scratch, chapter, parameters)
             log = self._papermill(scratch, on_cell)
             notebook = _checked_notebook(chapter, scratch / "out.ipynb", log)
+            _show_parameters(notebook, parameters)
             work = scratch / "work"
             files = {
                 path.relative_to(work).as_posix(): path.read_bytes()
@@ -155,11 +156,22 @@ def _checked_notebook(chapter: Chapter, path: Path, failure: str | None) -> nbfo
                     f"{chapter.name} stopped with {output.ename}: {output.evalue}\n"
                     f"The cell was:\n{cell.source}"
                 )
-        if "injected-parameters" in cell.metadata.get("tags", ()):
-            cell.metadata.tags.append("remove-cell")  # it holds paths of the user's machine
     if failure is not None:
         raise ChapterFailed(f"{chapter.name} did not finish: {failure}")
     return notebook
+
+
+def _show_parameters(notebook: nbformat.NotebookNode, parameters: Mapping[str, Any]) -> None:
+    """Hide the injected cell, which holds paths of the user's machine, and list its values."""
+    lines = [
+        f"{name} = {Path(value).name if name.endswith('_file') and value else value!r}"
+        for name, value in parameters.items()
+    ]
+    for position, cell in reversed(list(enumerate(notebook.cells))):
+        if "injected-parameters" in cell.metadata.get("tags", ()):
+            cell.metadata.tags.append("remove-cell")
+            text = "\n".join(["This run changed these values:\n\n```python", *lines, "```"])
+            notebook.cells.insert(position + 1, nbformat.v4.new_markdown_cell(text))
 
 
 def _results_json(notebook: nbformat.NotebookNode) -> str:

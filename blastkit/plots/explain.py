@@ -31,7 +31,7 @@ def shap_summary(explanation: Any, unit: str) -> Figure:
         show=False,
         color_bar_label="Value of the input",
     )
-    axis.set_xlabel(f"Effect on the prediction ({unit})".removesuffix(" ()"), fontsize="medium")
+    axis.set_xlabel(f"SHAP value ({unit})".removesuffix(" ()"), fontsize="medium")
     axis.tick_params(labelsize="medium")
     return figure
 
@@ -44,7 +44,7 @@ def shap_dependence(explanation: Any, pairs: Sequence[tuple[str, str]], unit: st
     for axis, (name, colouring) in zip(axes, pairs, strict=True):
         points = axis.scatter(values[name], effects[name], c=values[colouring], s=16)
         axis.axhline(0, **GUIDE)
-        axis.set(xlabel=label(name), ylabel=f"Effect ({unit})".removesuffix(" ()"))
+        axis.set(xlabel=label(name), ylabel=f"SHAP value ({unit})".removesuffix(" ()"))
         figure.colorbar(points, ax=axis, label=label(colouring))
     return figure
 

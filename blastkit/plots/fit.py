@@ -34,7 +34,7 @@ def measured_against_predicted(
             axis.scatter(*points, s=13, alpha=0.7, marker=marker, linewidths=0, label=split.title())
         axis.axline((points[0].mean(),) * 2, slope=1, **GUIDE)
         axis.set_title(name)
-    figure.supxlabel(f"Measured: {label(target)}", fontsize="medium")
+    figure.supxlabel(f"{label(target)}, measured", fontsize="medium")
     figure.supylabel(f"Predicted ({describe(target).unit})".removesuffix(" ()"), fontsize="medium")
     legend_above(figure, axes[0])
     return figure

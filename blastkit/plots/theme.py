@@ -1,5 +1,7 @@
 """One look for every figure."""
 
+from typing import Any
+
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,7 +11,7 @@ from matplotlib.figure import Figure
 #: Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
-GUIDE = {"color": "#555555", "linewidth": 1, "linestyle": "--"}
+GUIDE: dict[str, Any] = {"color": "#555555", "linewidth": 1, "linestyle": "--"}
 WIDTH_IN = 7.2
 
 
