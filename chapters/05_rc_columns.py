@@ -215,7 +215,7 @@ for output, name in enumerate(study.targets):
     )
     page.figure(
         fit.row_by_row(models, test.X, test.y, name, output),
-        f"{describe(name).words} in each test case. Errors tend to be largest at the two ends.",
+        f"{describe(name).words} in each test case. Check the two ends, where cases are few.",
     )
 
 # %%
@@ -239,7 +239,7 @@ gap = r2["train"] - r2["test"]
 page.figure(
     fit.score_bars(scores),
     f"The drop in R² from training to test is widest for {gap.idxmax()} ({gap.max():.2f}) and "
-    f"narrowest for {gap.idxmin()} ({gap.min():.2f}).",
+    f"narrowest for {gap.idxmin()} ({gap.min():z.2f}).",
 )
 
 # %% [markdown]
