@@ -58,7 +58,7 @@ def by_model(values: pd.DataFrame, axis_label: str, guide: float | None = None) 
     axes[0].invert_yaxis()
     figure.supxlabel(axis_label, fontsize="medium")
     if len(splits) > 1:
-        legend_above(figure, axes[0])
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
 
 

@@ -66,7 +66,8 @@ def calibrate(residual: np.ndarray, records: Records, min_growth: float = 0.0) -
     if records.hazard != "flyrock":
         near = nearness(records)
         closeness = np.maximum(near - near.mean(), 0) / max(near.std(), 0.1)
-        growth = _scatter_growth(squares, closeness, freedom)
+        above = residual >= min(residual.max(), 0)  # readings below the median threaten no bound
+        growth = _scatter_growth(squares[above], closeness[above], freedom * above.mean())
         relative = 1 + growth * closeness**2
         rate = np.sqrt(growth * np.mean(squares / relative)) / max(near.std(), 0.1)
         terms = nearness_terms(records.hazard)
