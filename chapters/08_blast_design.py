@@ -65,7 +65,6 @@ HEADINGS = {
     "ppv": "Vibration",
     "airblast": "Airblast",
     "flyrock": "Flyrock",
-    "method": "Method",
     "throw_m": "Throw (m)",
     "people_m": "People (m)",
     "equipment_m": "Equipment (m)",
@@ -78,7 +77,8 @@ HEADINGS = {
 # ## The records
 #
 # Each row is one seismograph's reading of one shot. The example quarry also has a table of throws,
-# a plan and a list of neighbours. None of those is ever mixed with your own readings.
+# a plan and a list of neighbours. None of those is ever mixed with your own readings. Its throws
+# were drawn from Richards and Moore's law, so that law looks better here than at a real site.
 
 # %%
 if data_file is None:
@@ -111,7 +111,7 @@ page.data(study)
 # Airblast and flyrock need records of their own. Where there are too few, the fit refuses, and we
 # go on without that model.
 
-# %%
+# %% tags=["hide-input"]
 for hazard, file, options in (
     ("airblast", data_file, {"sheet": sheet, "columns": columns, "units": units}),
     ("flyrock", throws_file, {}),
@@ -123,13 +123,20 @@ for hazard, file, options in (
     except InputError as refusal:
         page.say(f"There is no {hazard} model. {refusal}")
 
+# %% [markdown]
+# Before we lean on a bound, we check it. A 95% bound should lie above about 95 in 100 readings that
+# the fit never saw. A neighbour's house is the hard case, a *new location*: neither the blast nor
+# the place was in the fit.
+
 # %% tags=["hide-input"]
 held_out = pd.concat({hazard: model.scores for hazard, model in models.items()}, names=["hazard"])
-coverage = 100 * held_out.pivot_table("coverage", ["hazard", "split"], "model")
+coverage = 100 * held_out.pivot_table("coverage", ["hazard", "split"], "model", sort=False)
+coverage.index = [f"{HEADINGS[hazard]}, {split}" for hazard, split in coverage.index]
 page.table(
-    coverage.round(1).rename(index=HEADINGS).rename_axis(index=[None, None], columns=None),
-    "Percent of held-out readings under each 95% bound. A neighbour's house is usually a new "
-    "location: neither the blast nor the place was in the fit.",
+    coverage.round(1)
+    .rename(columns=lambda model: f"{model.capitalize()} (%)")
+    .rename_axis(columns=None),
+    "The share of held-out readings under each 95% bound. Well under 95 means false comfort.",
 )
 
 # %% [markdown]
@@ -163,8 +170,9 @@ page.say(f"The limit for planning is **{limit_mm_s:.3g} mm/s** ({limit.basis})."
 # %% [markdown]
 # ## How much charge?
 #
-# The classical answer inverts a line drawn above the site law. With distance $R$, charge per delay
-# $Q$, scatter $\sigma$ in natural logs and a limit $L$,
+# The classical answer inverts a line drawn above the site law. The law has a site constant $K$, a
+# decay exponent $b$ and a scatter $\sigma$ in natural logs. With distance $R$, charge per delay $Q$
+# and a limit $L$,
 #
 # $$
 # K e^{1.645\sigma} \left(\frac{R}{\sqrt{Q}}\right)^{-b} = L
@@ -174,8 +182,8 @@ page.say(f"The limit for planning is **{limit_mm_s:.3g} mm/s** ({limit.basis})."
 #
 # That formula has an answer at every distance, even if it is ten times any charge the site has
 # fired. It also takes its scatter from the readings it was fitted to. We ask instead for the
-# largest charge whose held-out bound meets the limit, stop at the edge of the records, and round
-# down.
+# largest charge whose held-out bound meets the limit, and round down. We never allow more charge,
+# or a smaller scaled distance $R/\sqrt{Q}$, than any record.
 
 # %%
 nearest_m, farthest_m = site.ranges["distance_m"]
@@ -185,9 +193,12 @@ charges = charge_table(wave_models, standards, distances_m, confidence=confidenc
 
 # %% tags=["hide-input"]
 page.table(
-    charges.filter(["distance_m", *HEADINGS]).rename(columns=HEADINGS),
-    "The largest charge per delay at a new location, and what stops it from being larger. The "
-    "classical line has no cap, so compare the two in the last rows.",
+    charges.filter(["distance_m", *HEADINGS])
+    .assign(in_range=charges["in_range"].map({True: "yes", False: "no"}))
+    .rename(columns=HEADINGS),
+    "The largest charge per delay at a new location in unknown wind. Both answers are the lesser "
+    "over the hazards that have a model, but the classical one has no cap. A “no” marks less "
+    "charge, or a larger scaled distance, than any record: there the bound is widened.",
 )
 
 # %% [markdown]
@@ -212,8 +223,8 @@ generic_kg = generic_charge_table(vibration, usual_m)[ALLOWED].item()
 
 # %% tags=["hide-input"]
 page.say(
-    f"For vibration at {usual_m[0]:,.0f} m, the general rules allow {generic_kg:,g} kg per delay, "
-    f"and this site's records allow {own_kg:,g} kg."
+    f"For vibration alone, leaving airblast aside, the general rules allow {generic_kg:,g} kg per "
+    f"delay at {usual_m[0]:,.0f} m, and this site's records allow {own_kg:,g} kg."
 )
 
 # %% [markdown]
@@ -221,17 +232,18 @@ page.say(
 #
 # A plan gives the charge, the holes and the shot's outline. Each receiver has a position or a
 # distance, a type of structure, and perhaps a limit of its own. Distance runs from the nearest
-# point of the outline.
+# point of the outline. Knowing the pattern, the wind and each receiver's direction can narrow the
+# bound, so a plan can pass with more charge than the table above gives.
 
-# %%
+# %% tags=["hide-input"]
 typical = Plan(pd.Series({CHARGE: readings[CHARGE].median()}), name="A typical shot")
 three = pd.DataFrame({"distance_m": readings["distance_m"].quantile([0.5, 0.75, 0.95]).round()})
 plan = read_plan(plan_file) if plan_file else typical
 receivers = read_receivers(receivers_file) if receivers_file else Receivers(three)
-
-# %%
 evidence = {"records": throws.table, "source": throws.source} if throws else {}
 settings = {"confidence": confidence, "crs": crs, **evidence}
+
+# %%
 assessment = assess(plan, receivers, list(models.values()), standards, **settings)
 page.say(assessment.headline())
 
@@ -239,15 +251,15 @@ page.say(assessment.headline())
 page.figure(
     zone_map(assessment),
     "Flyrock clearances, and how far out each limit may be exceeded in the worst direction. "
-    "Receivers are numbered as in the next table.",
+    "Each ring matters only to the receivers that have its limit. They are numbered as below.",
 )
-shares = assessment.verdicts.rename_axis("Number").pivot_table(
-    "share_of_limit", ["Number", "receiver"], "hazard", sort=False
-)
+shares = assessment.verdicts.pivot(columns="hazard", values="share_of_limit")
+shares = (100 * shares).round().rename(columns=lambda hazard: f"{HEADINGS[hazard]} (%)")
+names = assessment.receivers.table["receiver"]
 page.table(
-    (100 * shares).round().rename(columns=HEADINGS).rename_axis(columns=None).reset_index(),
-    "Each upper bound as a percentage of its limit (airblast in pascals), and the flyrock "
-    "clearance as a percentage of the distance. Anything over 100 fails.",
+    shares.rename(index=lambda number: f"{number}. {names[number]}").rename_axis(columns=None),
+    "Each upper bound as a share of its limit (airblast in pascals), and the flyrock clearance "
+    "as a share of the distance. Anything over 100 fails.",
 )
 
 # %% [markdown]
@@ -258,11 +270,12 @@ page.table(
 # for $m$ kg of explosive per metre of hole behind a burden $B$, is
 #
 # $$
-# \frac{k^2}{g} \left(\frac{\sqrt{m}}{B}\right)^{2.6},
+# \text{throw} = \frac{k^2}{g} \left(\frac{\sqrt{m}}{B}\right)^{2.6},
 # $$
 #
-# and the stemming takes the place of $B$ for rock thrown from the bench top. People stand four
-# times as far. McKenzie's throw, from the depth at which the top of the charge is buried, is
+# where $g$ is gravity and the site constant $k$ is 27 in hard rock. The stemming takes the place of
+# $B$ for rock thrown from the bench top (cratering) or shot from the hole (rifling). People stand
+# four times as far. McKenzie's throw, from the depth at which the top of the charge is buried, is
 # taken 1.5 times. To these we add the site model's bound and twice the longest throw on record.
 # Since we take the largest, a learned model can lengthen the clearance but never shorten it.
 
@@ -275,15 +288,16 @@ if clearance is None or clearance.lacking:
     )
 else:
     page.table(
-        clearance.table.astype(dict.fromkeys(clearance.table.columns[1:], float)).rename(
-            columns=HEADINGS
-        ),
-        "Each method's throw and clearances. Where there are recorded throws, the last columns "
-        "count those that went past it: a law without its factor is no safe distance.",
+        clearance.table.set_index("method")
+        .astype(float)
+        .rename(columns=HEADINGS)
+        .rename_axis(None),
+        "Each method's throw and clearances. The last columns count the recorded throws that went "
+        "past them, among those with the method's inputs. A bare law is no safe distance.",
     )
     page.say(
-        f"Clear **{clearance.people_m:,g} m** for people, which is set by {clearance.governed_by}, "
-        f"and {clearance.equipment_m:,g} m for equipment."
+        f"Clear **{clearance.people_m:,g} m** for people and {clearance.equipment_m:,g} m for "
+        f"equipment. The first comes from the row “{clearance.governed_by}”."
         + (f" These may be too short: {clearance.doubt}." if clearance.doubt else "")
     )
 
@@ -294,14 +308,15 @@ else:
 # stemming on record. Nothing in the records can vouch for that charge, so the plan cannot comply,
 # whatever the model predicts.
 
-# %%
+# %% tags=["hide-input"]
 bolder = plan.values.filter(regex="^(?!.*_ratio$|total_charge)").copy()
 bolder[CHARGE] = round(1.2 * site.ranges[CHARGE][1])
 if "stemming_m" in bolder and "stemming_m" in site.ranges:
     bolder["stemming_m"] = site.ranges["stemming_m"][0]
-pushed = assess(
-    replace(plan, values=bolder), receivers, list(models.values()), standards, **settings
-)
+bolder_plan = replace(plan, values=bolder)
+
+# %%
+pushed = assess(bolder_plan, receivers, list(models.values()), standards, **settings)
 page.say(pushed.headline())
 
 # %% [markdown]
@@ -332,8 +347,8 @@ causes = charges["governed_by"].value_counts()
 page.say(
     f"- Of {len(judged):,} past readings, {counts.get('exceeds', 0):,} exceeded the vibration "
     f"limit and {counts.get('cannot tell', 0):,} could not be judged.\n"
-    f"- In {causes.iloc[0]} of the charge table's {len(charges)} rows, the cause was the same: "
-    f"{causes.index[0]}.\n"
+    f"- The commonest entry under “Governed by”, in {causes.iloc[0]} of the charge table's "
+    f"{len(charges)} rows, is *{causes.index[0]}*.\n"
     f"- The planned shot's verdict is *{assessment.verdict}*, and the bolder one's is "
     f"*{pushed.verdict}*."
 )

@@ -91,8 +91,8 @@ class Assessment:
         """The verdict, its scope and the governing receiver, in a few sentences."""
         worst = self.governing.iloc[0]
         sentences = [
-            f"Verdict: {self.verdict}.",
-            f"Governing receiver: {worst['receiver']}, for {HAZARD_WORDS[worst['hazard']]}"
+            f"The verdict is “{self.verdict}”.",
+            f"The governing receiver is {worst['receiver']}, for {HAZARD_WORDS[worst['hazard']]}"
             + (f": {worst['reason']}." if worst["reason"] else "."),
         ]
         if self.not_assessed:

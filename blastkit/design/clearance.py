@@ -18,7 +18,7 @@ from blastkit.site.features import CHARGE
 
 LUNDBORG, MCKENZIE = "Lundborg (reference only)", "McKenzie"
 FACE_BURST, CRATERING, RIFLING = (
-    f"Richards and Moore: {mechanism}" for mechanism in ("face burst", "cratering", "rifling")
+    f"Richards and Moore ({mechanism})" for mechanism in ("face burst", "cratering", "rifling")
 )
 SITE_BOUND, LONGEST = "Site model's bound", "Longest recorded throw"
 #: Safety factors on each throw. Lundborg has none, and so never sets a clearance.
@@ -100,8 +100,12 @@ class FlyrockSite:
     @cached_property
     def throws(self) -> pd.DataFrame:
         """The recorded throws, with their patterns: the table's, or else the model's."""
+        return complete_pattern(self._as_recorded)
+
+    @cached_property
+    def _as_recorded(self) -> pd.DataFrame:
         table = self.model.flyrock_records if self.records is None and self.model else self.records
-        return pd.DataFrame({"flyrock_m": []}) if table is None else complete_pattern(table)
+        return pd.DataFrame({"flyrock_m": []}) if table is None else table
 
     @cached_property
     def longest_m(self) -> float:
@@ -112,7 +116,8 @@ class FlyrockSite:
     @cached_property
     def ranges(self) -> Ranges:
         """The least and most of each input on record."""
-        known = self.throws.filter([*default_inputs("flyrock"), *_NEEDED]).dropna(axis=1, how="all")
+        names = [name for name in default_inputs("flyrock") if name in self._as_recorded]
+        known = self.throws.filter(dict.fromkeys([*names, *_NEEDED])).dropna(axis=1, how="all")
         recorded = {name: (known[name].min(), known[name].max()) for name in known}
         return recorded | dict(self.model.ranges if self.model else {})
 

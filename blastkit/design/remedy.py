@@ -129,7 +129,9 @@ def _mend_wave(check: WaveCheck, plan: pd.Series, ranges: Ranges) -> tuple[pd.Se
         safest[name] = min(low, plan[name]) if more_is_worse else max(high, plan[name])
     reason = check.judge(safest)["reason"][worst] or failing["reason"][worst]
     least = check.units.text(safest[CHARGE], "kg")
-    return plan, f"{heading} at {receiver}, even with {least} per delay, {reason}."
+    return plan, (
+        f"{heading} at {receiver}, even with {least} per delay, {reason}. No record has less."
+    )
 
 
 def _mend_flyrock(

@@ -48,13 +48,13 @@ def contours(check: WaveCheck, plan: pd.Series) -> list[tuple[str, str, float, s
     radii_m = round_up(reach_m.clip(nearest_supported_m(plan[CHARGE], model.ranges, check.hazard)))
     far_off = plans.iloc[:1].assign(**{DISTANCE: np.inf})
     doubt = beyond_records(far_off, model.ranges, check.hazard, check.units).iloc[0]
-    words = "PPV" if check.hazard == "ppv" else "Airblast"
+    words, digits = ("PPV", ".3g") if check.hazard == "ppv" else ("Airblast", ".4g")
     return [
         (
-            f"{words} may exceed {check.units.text(limit, model.unit)}",
+            f"{words} may exceed {shown:{digits}} {check.units.unit(model.unit)}",
             check.hazard,
             float(radius_m),
             doubt if radius_m < _FARTHEST_M else "the bound is still over the limit at its edge",
         )
-        for limit, radius_m in zip(limits, radii_m, strict=True)
+        for shown, radius_m in zip(check.units.value(limits, model.unit), radii_m, strict=True)
     ]

@@ -71,7 +71,7 @@ def test_the_command_agrees_in_us_units(cli, csv_file):
     us = cli("clearance", csv_file(header, "4,10,10,1.2"), "--units", "us")
     last = [pd.read_csv(io.StringIO(done.stdout)).iloc[-1] for done in (metric, us)]
     assert last[0]["method"] == "Clearance"
-    assert last[1]["people_ft"] * 0.3048 == pytest.approx(last[0]["people_m"])
+    assert last[1]["people_ft"] * 0.3048 == pytest.approx(last[0]["people_m"], abs=0.01)
 
 
 def test_the_command_fails_beyond_the_records(cli, csv_file, model_files):

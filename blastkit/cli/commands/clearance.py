@@ -64,8 +64,9 @@ def command(
     for sentence in (*(model_notes(model) if model else ()), *clearance.notes):
         note(sentence)
     note(
-        f"Clear {units.text(clearance.people_m, 'm')} for people (set by {clearance.governed_by}) "
-        f"and {units.text(clearance.equipment_m, 'm')} for equipment, from the nearest hole."
+        f"Clear {units.text(clearance.people_m, 'm')} for people and "
+        f"{units.text(clearance.equipment_m, 'm')} for equipment, from the nearest hole. "
+        f"Governed by: {clearance.governed_by}."
     )
     if clearance.doubt:
         note(f"These may be too short: {clearance.doubt}.")
