@@ -6,7 +6,8 @@ parts:
   - caption: Start here
     chapters:
       - file: primer
-      - glob: own_data*
+      - file: own_data
+      - file: running
   - caption: Five studies
     numbered: 1
     chapters:
@@ -18,10 +19,11 @@ parts:
   - caption: Manual
     chapters:
       - glob: site*
-      - glob: blast_design*
-      - glob: tuning*
+      - file: blast_design
+      - file: tuning
       - glob: equations*
       - file: explorers
+      - glob: results*
       - glob: benchmarks*
   - caption: Reference
     chapters:

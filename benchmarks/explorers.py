@@ -12,13 +12,13 @@ import runpy
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from time import process_time
 
 import numpy as np
 import pandas as pd
 import shap
+from measure import timed
 from nbformat import v4
 from playwright.sync_api import Page, sync_playwright
 from sklearn import inspection
@@ -63,7 +63,8 @@ TIME_CONTROLS = """async (selector) => {
       } else {
         if (input.options) input.selectedIndex = (input.selectedIndex + 1) % input.length;
         else input.value = (Number(input.value) + 1) % (Number(input.max) + 1);
-        for (const type of ["input", "change"]) input.dispatchEvent(new Event(type, {bubbles: true}));
+        input.dispatchEvent(new Event("input", {bubbles: true}));
+        input.dispatchEvent(new Event("change", {bubbles: true}));
       }
       await drawn;
       await frame();
@@ -80,18 +81,12 @@ def fitted(rows: int, inputs: int) -> tuple[dict, pd.DataFrame]:
     return names["models"], names["X"]
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    started = process_time()
-    work()
-    return process_time() - started
-
-
 def compare_with_peers() -> None:
     models, X = fitted(100, 5)
     forest = models["ET"]
     ours = ShapleyExplainer(forest, X)
     exact = shap.ExactExplainer(forest.predict, ours.background)
-    print(f"shap's first call: {cpu_seconds(lambda: exact(X[:1], silent=True)):.1f} s")
+    print(f"shap's first call: {timed(exact, X[:1], silent=True)[0]:.1f} s")
     grid = {"percentiles": (0, 1), "grid_resolution": 10, "method": "brute"}
     for name, own, peer in [
         (
@@ -105,7 +100,7 @@ def compare_with_peers() -> None:
             lambda: inspection.partial_dependence(forest, X, ["x0", "x1"], **grid),
         ),
     ]:
-        own_s, peer_s = cpu_seconds(own), cpu_seconds(peer)
+        own_s, peer_s = timed(own)[0], timed(peer)[0]
         print(f"{name}: {own_s:.2f} s and {peer_s:.2f} s, {peer_s / own_s:.1f} times faster")
 
 

@@ -80,12 +80,16 @@ def partial_dependence(
         moved[:, :, varied] = nodes
         curves.append(predict_rows(model, moved, list(X.columns))[:, :, output])
 
-    recorded = np.unique(table[:, varied], axis=0)
-    span = np.ptp(recorded, axis=0)
-    span[span == 0] = 1
-    gap, _ = KDTree(recorded / span).query(nodes / span, p=np.inf)
     individual = np.concatenate(curves).reshape(-1, *shape)
-    return Dependence(grid, individual, (gap <= NEAR_SHARE).reshape(shape))
+    return Dependence(grid, individual, near_records(table[:, varied], nodes).reshape(shape))
+
+
+def near_records(records: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Whether each point has a record within ``NEAR_SHARE`` of the range of every column."""
+    span = np.ptp(records, axis=0)
+    span[span == 0] = 1
+    gap, _ = KDTree(records / span).query(points / span, p=np.inf)
+    return gap <= NEAR_SHARE
 
 
 def _grid(values: np.ndarray, points: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from html import escape
+from math import ceil, floor, log10
 from typing import Any
 
 import anywidget
@@ -11,7 +12,7 @@ import traitlets
 from blastkit.explorers import assets
 from blastkit.explorers.core import Control, Explorer, plain
 
-_FREE_STEPS = 1000
+_LEAST_STEPS = 300
 
 
 class _Charts(anywidget.AnyWidget):
@@ -46,7 +47,9 @@ class _LiveView:
         self.box = ipywidgets.VBox([controls, self.formula, self.charts])
 
     def _moved(self, name: str, value: Any) -> None:
-        if self.resetting:
+        # The browser rounds a slider's start to its step and sends that back, which is no move.
+        step = getattr(self.inputs[name], "step", 0)
+        if self.resetting or (step and abs(value - self.values[name]) <= step / 2):
             return
         self.values[name] = value
         followers = [control for control in self.explorer.controls if control.follows == name]
@@ -73,7 +76,7 @@ def _input(control: Control) -> Any:
     look = {
         "description": control.label,
         "style": {"description_width": "initial"},
-        "layout": ipywidgets.Layout(width="30em", max_width="100%"),
+        "layout": ipywidgets.Layout(width="30em", max_width="100%", margin="2px 12px 2px 0"),
     }
     if control.kind == "switch":
         return ipywidgets.Checkbox(indent=False, **look)
@@ -88,9 +91,10 @@ def _fill(widget: Any, control: Control, values: Mapping[str, Any]) -> Any:
     """Give a widget its options and put it at its start, which is returned."""
     options, start = control.offer(values)
     if control.free:
-        low, high = float(options[0]), float(options[-1])
+        step = 10.0 ** floor(log10((options[-1] - options[0]) / _LEAST_STEPS or 1))
+        low, high = ceil(round(options[0] / step, 6)), floor(round(options[-1] / step, 6))
         with widget.hold_trait_notifications():
-            widget.min, widget.max, widget.step = low, high, (high - low) / _FREE_STEPS or 1
+            widget.min, widget.max, widget.step = low * step, max(low, high) * step, step
     elif control.kind != "switch":
         widget.options = [(control.words(option), option) for option in options]
     widget.value = start

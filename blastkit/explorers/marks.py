@@ -90,5 +90,4 @@ def heat_map(table: str, x_title: str, y_title: str, colour: Spec) -> Spec:
 def _edges(centres: np.ndarray) -> np.ndarray:
     if len(centres) == 1:
         return centres[0] + np.array([-0.5, 0.5])
-    middles = (centres[:-1] + centres[1:]) / 2
-    return np.r_[2 * centres[0] - middles[0], middles, 2 * centres[-1] - middles[-1]]
+    return np.r_[centres[0], (centres[:-1] + centres[1:]) / 2, centres[-1]]

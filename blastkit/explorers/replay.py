@@ -54,14 +54,13 @@ def search_replay(
     def readout(kernel: int, iteration: int) -> str:
         (k, d), best = particles(kernel, iteration).median(), lowest(kernel).iloc[0]
         return (
-            f"At iteration {iteration} the swarm is centred on k = {k:.0f}, d = {d:.2f}. The "
-            f"lowest cell (diamond) is {figures(best.rmse)} {unit}, at k = {best.k:.0f}, "
-            f"d = {best.d:.2f}."
+            f"The swarm is centred on (k, d) = ({k:.0f}, {d:.2f}). The diamond marks the lowest "
+            f"cell: {figures(best.rmse)} {unit} at ({best.k:.0f}, {best.d:.2f})."
         )
 
     dot = {"size": 55, "fill": "white", "stroke": "black", "strokeWidth": 1, "opacity": 1}
     diamond = {"shape": "diamond", "size": 260, "fill": RED, "stroke": "white", "opacity": 1}
-    colour = shade("value", "error_title", domainMax={"expr": "top"}, clamp=True, reverse=True)
+    colour = shade("value", "error_title", domainMax={"expr": "top"}, clamp=True)
     thinned = any(len(iterations(at)) < len(steps[at]) for at in range(len(kernels)))
     return Explorer(
         "Search replay",
@@ -83,7 +82,7 @@ def search_replay(
             "readout": readout,
             "top": lambda kernel: np.nanquantile(errors[kernel], _TOP_QUANTILE),
             "k_title": "Neighbours, k",
-            "d_title": "Distance exponent, d",
+            "d_title": "Minkowski exponent, d",
             "error_title": f"Cross-validated RMSE ({unit})",
         },
         [
@@ -95,6 +94,6 @@ def search_replay(
                 height=300,
             )
         ],
-        "Each dot is a particle. The worst tenth of the surface shares the darkest colour."
+        "Each dot is a particle. Darker is better, and the worst tenth shares one colour."
         + (" The slider skips some of the later iterations." if thinned else ""),
     )

@@ -79,12 +79,13 @@ def shap_explorer(models: Mapping[str, Any], X: pd.DataFrame, targets: Sequence[
         return f"SHAP value ({unit})" if unit else "SHAP value"
 
     ranked = np.argsort(-np.abs(sampled[0][:, :, 0]).mean(axis=0)).tolist()
+    highest = sample[sampled[0][:, :, 0].sum(axis=1).argmax()]
     estimated = " With more than six inputs, shares are estimates."
     return Explorer(
         "SHAP explorer",
         [
             *subject.model_controls(),
-            subject.row_control(sample if is_headless() else range(len(X))),
+            subject.row_control(sample if is_headless() else range(len(X)), highest),
             menu("feature", "Input", subject.labels, ranked[0]),
             menu("colour", "Colour by", subject.labels, ranked[:2][-1]),
         ],
@@ -115,7 +116,7 @@ def _waterfall(inputs: int) -> Spec:
     return chart(
         "Waterfall of SHAP values for the chosen row",
         layer("steps", "rule", DASHED, rank, {"filter": "datum.rank == 1"}, x="start"),
-        layer("steps", "bar", {"height": {"band": 0.6}}, rank, x=x, x2="end", y=y, color=colour),
+        layer("steps", "bar", {"size": 18}, rank, x=x, x2="end", y=y, color=colour),
         layer(
             "steps",
             "text",

@@ -49,11 +49,15 @@ class Subject:
         outputs = [label(name) for name in self.targets]
         return [menu("model", "Model", self.names), menu("output", "Output", outputs)]
 
-    def row_control(self, positions: Sequence[int]) -> Control:
+    def row_control(self, positions: Sequence[int], start: int | None = None) -> Control:
         """A menu of rows, named by their place in the user's file."""
         kinds = (word for subject, word in _ROW_IS.items() if self.targets[0] in TARGETS[subject])
         return Control(
-            "row", next(kinds, "Blast"), positions, words=lambda at: f"Row {self.X.index[at]}"
+            "row",
+            next(kinds, "Blast"),
+            positions,
+            start=start,
+            words=lambda at: f"Row {self.X.index[at]}",
         )
 
     def sample(self, count: int) -> list[int]:

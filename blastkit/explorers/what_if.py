@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from blastkit.explain.dependence import near_records
 from blastkit.explain.rows import predict_rows
 from blastkit.explorers.core import Control, Explorer, Part, Spec
 from blastkit.explorers.marks import BLUE, RED, UNSEEN, axis, chart, layer
 from blastkit.explorers.subject import Subject, amount
 from blastkit.progress import is_headless
-from blastkit.quantities import describe
+from blastkit.quantities import describe, in_words
 
 _ROWS_ON_A_PAGE = 20
 _STOPS = 11
@@ -27,7 +28,7 @@ _READOUT = (
     "'Predicted ' + format(now.y, ',.4~r') + unit"
     " + (isValid(limit) ? (now.y > limit ? ', over ' : ', within ') + limit_words : '') + '. '"
     " + (now.outside ? 'These values are outside the data, so do not rely on it.'"
-    " : 'This is a best estimate, not an upper bound.')"
+    " : now.unseen ? unseen_words : 'This is a best estimate, not an upper bound.')"
 )
 
 
@@ -50,6 +51,8 @@ def what_if_explorer(
     sliders = [f"input{at}" for at in movable]
     low, high = subject.rows.min(axis=0), subject.rows.max(axis=0)
     reach = {at: _reach(subject.inputs[at], low[at], high[at]) for at in movable}
+    leading = movable[:2]
+    recorded = np.unique(subject.rows[:, leading], axis=0)
 
     def stops(at: int, value: float) -> np.ndarray:
         return np.unique(np.r_[reach[at], value])
@@ -84,8 +87,11 @@ def what_if_explorer(
             moved = cross(row, values)
             predicted = predict_rows(subject.models[model], moved, subject.inputs)
         outside = ((moved < low) | (moved > high)).any(axis=1)
+        unseen = ~near_records(recorded, moved[:, leading])
         table = pd.DataFrame(moved[:, movable], columns=sliders)
-        return table.assign(y=predicted[:, output], outside=outside.astype(int))
+        return table.assign(
+            y=predicted[:, output], outside=outside.astype(int), unseen=unseen.astype(int)
+        )
 
     def slider(at: int) -> Control:
         return Control(
@@ -98,10 +104,12 @@ def what_if_explorer(
             free=True,
         )
 
+    leading_words = in_words([subject.inputs[at] for at in leading])
     parts: dict[str, Any] = {
         "moves": Part(moves, ["model", "output", "row", *([] if on_page else sliders)]),
         "limit": lambda output: limit if output == 0 else None,
         "limit_words": "" if limit is None else f"the limit of {amount(limit, subject.targets[0])}",
+        "unseen_words": f"No record is near this {leading_words}, so do not rely on it.",
         "unit": lambda output: f" {describe(subject.targets[output]).unit}".rstrip(),
         "predicted_title": subject.predicted_label,
     }
@@ -117,8 +125,10 @@ def what_if_explorer(
     note = "Shading marks values outside the data."
     note += "" if limit is None else " The dashed line is the limit."
     if on_page:
-        note += f" This page offers {subject.sample_words(len(rows))} and the inputs that matter"
-        note += f" most to {subject.names[0]}; JupyterLab offers every row and input."
+        note += f" This page offers {subject.sample_words(len(rows))}"
+        if len(movable) < len(subject.inputs):
+            note += f" and the two inputs that matter most to {subject.names[0]}"
+        note += ". JupyterLab offers every row and input."
     controls = [*subject.model_controls(), subject.row_control(rows), *map(slider, movable)]
     return Explorer("What-if explorer", controls, parts, charts, note)
 
@@ -161,5 +171,5 @@ def _panel(name: str, sliders: Sequence[str]) -> Spec:
                 "value": BLUE,
             },
         ),
-        height=230 if len(sliders) <= 2 else 150,
+        height=230 if len(sliders) <= 2 else 180,
     )

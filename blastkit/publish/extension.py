@@ -12,6 +12,7 @@ from blastkit.explorers import assets as explorer_assets
 from blastkit.explorers.static import EXPLORER_CLASS
 from blastkit.files import write_whole
 from blastkit.publish import assets
+from blastkit.quantities import QUANTITIES
 
 # Jupyter Book always loads Thebe, which needs a server and declares one constant twice, and
 # MathJax, which comes from the network.
@@ -30,9 +31,22 @@ class _PublicNames(SphinxDirective):
         return self.parse_text_to_nodes("\n\n".join(entries))
 
 
+class _Quantities(SphinxDirective):
+    """A table of the columns that the reader knows, and the headers that it takes for each."""
+
+    def run(self) -> list[nodes.Node]:
+        rows = ["| Quantity | Name | Also headed |", "|---|---|---|"]
+        rows += [
+            f"| {quantity.label} | `{name}` | {quantity.aliases.replace('|', ', ')} |"
+            for name, quantity in QUANTITIES.items()
+        ]
+        return self.parse_text_to_nodes("\n".join(rows))
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
     """Connect the extension; ``_config.yml`` names this module."""
     app.add_directive("blastkit-api", _PublicNames)
+    app.add_directive("blastkit-quantities", _Quantities)
     app.connect("autodoc-skip-member", _is_routing_method)
     app.connect("builder-inited", _write_assets)
     app.connect("html-page-context", _link_assets, priority=900)

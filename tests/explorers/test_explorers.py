@@ -61,6 +61,13 @@ def test_a_live_slider_takes_any_value_and_a_new_blast_resets_it():
     assert charts.shown["moves"]["y"][0] == 80
 
 
+def test_a_slider_rounded_by_the_browser_keeps_the_recorded_value():
+    X = BLASTS.assign(burden_m=[3.00042, 2, 4])
+    inputs, _, charts = widgets(what_if_explorer({"Law": LAW}, X, ["flyrock_m"]))
+    inputs["Burden (m)"].value = 3.0
+    assert charts.shown["input0"] == 3.00042
+
+
 def test_live_sliders_reach_inputs_of_any_size():
     X = pd.DataFrame({"charge_per_delay_kg": [4000.0, 5000], "temperature_c": [-20.0, -5]})
     model = SimpleNamespace(predict=lambda X: X.sum(axis=1))
@@ -77,6 +84,13 @@ def test_what_if_goes_beyond_the_data_marks_it_and_stays_possible(on_page):
     assert stemming_m.min() == 0 and stemming_m.max() > 4
     assert (moves["outside"] == (~burden_m.between(2, 4) | (stemming_m > 4))).all()
     assert moves["y"].to_numpy() == pytest.approx(200 - 10 * burden_m - 20 * stemming_m)
+
+
+def test_what_if_marks_a_new_combination_of_familiar_values():
+    view = what_if_explorer({"Law": LAW}, BLASTS, ["flyrock_m"])
+    marks = ["outside", "unseen"]
+    assert view.compute("moves", input0=4, input1=4).loc[0, marks].tolist() == [0, 0]
+    assert view.compute("moves", input0=2, input1=4).loc[0, marks].tolist() == [0, 1]
 
 
 def test_the_waterfall_runs_from_the_average_to_the_prediction():
