@@ -47,6 +47,8 @@ pysr_complexity = None  # take this equation from the hall of fame; None chooses
 operon_complexity = None
 
 # %% tags=["hide-input"]
+import warnings
+
 import numpy as np
 import pandas as pd
 from IPython.display import Code, Math, display
@@ -75,9 +77,10 @@ from blastkit.models.airblast_features import (
     screened_inputs,
     source_columns,
 )
-from blastkit.models.attenuation import AttenuationLaw
+from blastkit.models.attenuation import AttenuationLaw, NoAttenuationWarning
 from blastkit.models.mnlr import MNLRegressor, anova_table
 from blastkit.models.symbolic import EngineError, SymbolicRegressor, export
+from blastkit.models.symbolic.variables import legend
 from blastkit.page import Page
 from blastkit.plots.data import histograms
 from blastkit.plots.equations import pareto_fronts, wind_rose
@@ -85,6 +88,13 @@ from blastkit.plots.fit import measured_against_predicted
 from blastkit.plots.importance import importance_bars
 from blastkit.quantities import default_inputs, describe
 from blastkit.validation import group_folds
+
+warnings.simplefilter("ignore", NoAttenuationWarning)  # the page says it in words
+wanted = {name.strip().lower() for name in engines.split(",")}
+if not wanted <= {"pysr", "operon"}:
+    raise InputError(f"engines takes PySR, Operon or PySR,Operon; got {engines!r}.")
+if target not in (None, "aop_db"):
+    columns = columns | {"aop_db": target}  # the laws need a level, so the reader converts it
 
 # %% [markdown]
 # ## The readings
@@ -100,7 +110,7 @@ study = load_study(
     data_file or stand_in_path("airblast"),
     "airblast",
     sheet=sheet,
-    columns=columns | ({"aop_db": target} if target not in (None, "aop_db") else {}),
+    columns=columns,
     units=units,
     inputs=inputs,
     group=group,
@@ -110,8 +120,8 @@ page = Page(study.synthetic)
 page.data(study)
 
 # %% [markdown]
-# Airblast scales with the cube root of the charge per delay $W$, so distance $R$ enters as the
-# scaled distance $\mathrm{SD} = R / W^{1/3}$.
+# Airblast scales with the cube root of the charge per delay, which this paper writes $W$, so
+# distance $R$ enters as the scaled distance $\mathrm{SD} = R / W^{1/3}$.
 #
 # The paper keeps 58 readings for the final test, and divides the other 500 into 400 to search on
 # and 100 to choose on. It draws single readings. One blast's readings share its weather and its
@@ -122,6 +132,7 @@ study = study.with_inputs(source_columns([SCALED_DISTANCE, *study.inputs]))
 train, test = split_to_share(study, 58 / 558, seed)
 searched, validation = split_to_share(train, 100 / 500, seed)
 
+# %% tags=["hide-input"]
 parts = {"Searched": searched, "Validation": validation, "Test": test}
 sizes = {name: (len(part), len(set(part.groups))) for name, part in parts.items()}
 page.table(
@@ -143,6 +154,8 @@ ranges = {
     "min_samples_leaf": range(1, 6),
     "max_features": [0.3, 0.6, 1.0],
 }
+
+# %%
 screening = RandomizedSearchCV(
     forest.set_params(random_state=seed),
     ranges,
@@ -151,8 +164,9 @@ screening = RandomizedSearchCV(
     scoring="neg_root_mean_squared_error",
     random_state=seed,
 ).fit(candidates, train.y)
-
 importance = pd.Series(screening.best_estimator_.feature_importances_, candidates.columns)
+
+# %%
 page.figure(
     importance_bars(importance.to_frame("Share of the forest's reduction in squared error")),
     "The forest's ranking. Even an input with no effect gets a share, by fitting noise.",
@@ -167,6 +181,8 @@ row_folds = KFold(10, shuffle=True, random_state=seed)
 by_row_db = -cross_val_score(
     screening.best_estimator_, candidates, train.y, cv=row_folds, scoring=screening.scoring
 ).mean()
+
+# %%
 page.say(
     f"The forest's RMSE is {-screening.best_score_:.2f} dB on blasts that it has not seen, and "
     f"{by_row_db:.2f} dB when the folds are drawn by reading, as in the paper."
@@ -192,6 +208,7 @@ train, searched, validation, test = (
 has_wind = cases.has_wind(train.X)
 features = circular(kept) + (["tailwind_m_s"] if tailwind and has_wind else [])
 
+# %%
 page.figure(
     histograms(feature_table(train.table, [*kept, "aop_db"]), "Readings"),
     "The inputs that were kept, and the level. An equation is evidence only where there are bars.",
@@ -207,10 +224,14 @@ page.figure(
 
 # %%
 usbm = AttenuationLaw("usbm", hazard="airblast").fit(train.X, train.y)
+
+# %% tags=["hide-input"]
 page.say(
     f"Here k = {usbm.k_:,.1f} Pa and b = {usbm.exponent_:.3f}, so doubling the distance changes "
     f"the level by {-20 * np.log10(2) * usbm.exponent_:+.1f} dB."
 )
+if usbm.exponent_ <= 0:
+    page.say("**These readings do not fall with distance.** Check the distance and charge columns.")
 
 # %% [markdown]
 # ## A product of powers
@@ -226,18 +247,26 @@ page.say(
 # %%
 mnlr = MNLRegressor(features).fit(train.X, train.y, groups=train.groups)
 coefficients = mnlr.coefficients()
-role = ["constant", *("power" if name in mnlr.powers_ else "exponential" for name in mnlr.inputs_)]
+
+# %% tags=["hide-input"]
+worded = coefficients.map(lambda value: f"{value:.1f}" if abs(value) > 10 else f"{value:.4f}")
+worded["95% interval"] = worded.pop("Lower") + " to " + worded.pop("Upper")
+roles = {
+    name: f"{'a' if name in mnlr.powers_ else 'c'}: {describe(name).words}" for name in features
+}
 page.table(
-    coefficients.assign(Enters=role),
-    "Estimates and 95% intervals. The usual standard error treats every reading as fresh evidence; "
+    worded.rename(index=roles),
+    "Powers a and exponents c. The usual standard error treats every reading as fresh evidence; "
     "the error by blast does not, and the interval uses the wider of the two.",
 )
 if mnlr.aliased_:
     left_out = ", ".join(describe(name).words for name in mnlr.aliased_)
     page.say(f"There are too few blasts to tell these from the other inputs: {left_out}.")
 
-# %%
-page.table(mnlr.anova(), "Analysis of variance. Only the test against the mean says anything.")
+# %% tags=["hide-input"]
+anova = mnlr.anova()
+anova["p"] = anova["p"].dropna().map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}")
+page.table(anova, "Analysis of variance. Only the test against the mean says anything.")
 
 printed = anova_table(5220.612, 7331600.650, 499 * 5.111**2, n_rows=500, n_parameters=8)["F"]
 page.say(
@@ -253,7 +282,7 @@ page.say(
 # Symbolic regression breeds formulas. It starts from random ones, mutates and crosses those that
 # fit best, and keeps a *hall of fame*: the best equation of each size.
 #
-# **PySR** is the paper's engine, and gets the paper's settings: $+ - \times \div$, powers with a
+# **PySR** is the paper's engine, and gets the paper's settings: the four operations, powers with a
 # single number or variable on each side, square, cube, square root, absolute value and logarithm,
 # at most 40 nodes and 10 levels. **Operon** is a C++ engine that tunes the constants of every
 # candidate. It has no cube and no rule for powers. Both search on the level less its mean, and we
@@ -268,9 +297,6 @@ budgets = {
     },
     "Operon": {"iterations": operon_iterations},
 }
-wanted = {name.strip().lower() for name in engines.split(",")}
-if not wanted <= {"pysr", "operon"}:
-    raise InputError(f"engines takes PySR, Operon or PySR,Operon; got {engines!r}.")
 
 # %%
 searches, not_run = {}, {}
@@ -307,8 +333,9 @@ for engine, reason in not_run.items():
 #
 # A search sees only the rows that it is given. Between them its equation may divide by zero, and
 # beyond them it may turn upward. So by default an equation is rejected unless interval arithmetic
-# proves that it is finite, and never louder farther away, over the *checked ranges*: half to twice
-# the recorded values, 10 °C beyond the recorded temperatures, calm air and every wind direction.
+# proves that it is finite, never louder farther away and never quieter with more tailwind, over
+# the *checked ranges*: half to twice the recorded values, 10 °C beyond the recorded temperatures,
+# calm air and every wind direction.
 #
 # The paper chooses by eye. We take the smallest equation whose error on the validation rows is
 # within 2% of the best. To overrule that, set `pysr_complexity` or `operon_complexity`.
@@ -316,7 +343,11 @@ for engine, reason in not_run.items():
 # %%
 overrides = {"PySR": pysr_complexity, "Operon": operon_complexity}
 fronts = {engine: search.choose(overrides[engine]).front_ for engine, search in searches.items()}
+
+# %% tags=["hide-input"]
 if fronts:
+    offered = next(iter(searches.values())).equation_.variables
+    page.table(legend(offered), "The symbols on offer, and the ranges over which they are checked.")
     page.figure(
         pareto_fronts(fronts, "dB"),
         "Error on the searched rows can only fall with size. Look for where the validation error "
@@ -349,9 +380,10 @@ if fronts:
 # A term's *swing* is how far it moves the prediction across the middle 90% of the training
 # readings. It compares inputs in decibels, whatever their own units.
 
-# %%
+# %% tags=["hide-input"]
 for engine, search in searches.items():
-    page.say(f"**{engine}**, complexity {search.equation_.complexity}, in dB:")
+    origin = "reweighted" if search.front_.query("chosen")["refitted"].item() else "as found"
+    page.say(f"**{engine}**, complexity {search.equation_.complexity}, {origin}, in dB:")
     display(Math(export.to_latex(search.equation_)))
     terms = search.equation_.contributions(train.X)
     swing = terms.quantile(0.95) - terms.quantile(0.05)
@@ -359,14 +391,13 @@ for engine, search in searches.items():
         pd.DataFrame({"Mean (dB)": terms.mean(), "Swing (dB)": swing}).round(2).rename_axis("Term"),
         f"The terms of {engine}'s equation.",
     )
-    page.table(search.equation_.legend(), "Its symbols, and where it holds.")
 
 # %% [markdown]
 # With delays between the holes, total charge should not matter once the charge per delay is known.
 # The paper leaves it in to see which method notices. The table shows what each method did with it,
 # and with the other inputs.
 
-# %%
+# %% tags=["hide-input"]
 is_clear = coefficients["Lower"] * coefficients["Upper"] > 0
 uses = {"MNLR": list(coefficients.index[is_clear])}
 uses |= {engine: search.equation_.columns for engine, search in searches.items()}
@@ -382,11 +413,12 @@ page.table(
 dropped_total_charge = None
 if "total_charge_kg" in features:
     dropped_total_charge = (~usage.loc["total_charge_kg", ["MNLR", *searches]]).to_dict()
-    verdicts = (
-        f"{m} {'drops' if gone else 'keeps'} it" for m, gone in dropped_total_charge.items()
-    )
-    share = importance["total_charge_kg"]
-    page.say(f"The forest gave total charge {share:.1%} of its importance; {', '.join(verdicts)}.")
+    verdicts = [
+        f"The forest gave total charge {importance['total_charge_kg']:.1%} of its importance.",
+        f"MNLR {'cannot' if dropped_total_charge['MNLR'] else 'can'} tell its effect from zero.",
+        *(f"{name} {'dropped' if dropped_total_charge[name] else 'kept'} it." for name in searches),
+    ]
+    page.say(" ".join(verdicts))
 else:
     page.say("Total charge is not among this run's inputs, so there is none to drop.")
 
@@ -396,11 +428,22 @@ else:
 # Now, and only now, the test blasts. There are few of them, so each R² comes with an interval from
 # resampling whole blasts.
 
+# %% tags=["hide-input"]
+usable = {}
+for engine, search in searches.items():
+    if np.isfinite(search.equation_.predict_or_nan(test.X)).all():
+        usable[engine] = search
+    else:
+        page.say(
+            f"**{engine}'s equation has no value at some test readings**, and goes no further."
+        )
+
 # %%
-models = {"USBM": usbm, "MNLR": mnlr, **searches}
+models = {"USBM": usbm, "MNLR": mnlr, **usable}
 splits = {"train": (train.X, train.y), "test": (test.X, test.y)}
 scores = score_models(models, splits, ["R2", "RMSE", "MAE"])
 
+# %% tags=["hide-input"]
 tested = score_table(scores, "test", "dB")
 ranges_r2 = [
     r2_interval(test.y, m.predict(test.X), test.groups, seed=seed) for m in models.values()
@@ -413,14 +456,18 @@ page.figure(
     "Points below the line were louder than predicted. Look at the loudest readings.",
 )
 
-# %% tags=["hide-input"]
+# %% [markdown]
+# For scale, these are the paper's scores. They come from other data, split by reading, so they
+# cannot be ranked against ours.
+
+# %%
 page.table(
     pd.DataFrame(
         [[0.665, 3.940, 3.013], [0.698, 3.741, 2.716], [0.771, 3.259, 2.496]],
         index=["USBM", "MNLR", "PySR"],
-        columns=tested.columns[:3],
+        columns="Paper's " + tested.columns[:3],
     ),
-    "The paper's Table 7. It comes from other data, split by reading, and is not comparable.",
+    "The paper's Table 7, from its 58 test readings in Istanbul.",
     synthetic=False,
 )
 
@@ -433,15 +480,15 @@ page.table(
 # %%
 page.table(
     cases.predict_cases(models, cases.parametric_cases(train.X)).round(1),
-    "Predicted level (dB). The reference has every input at its median and any wind across the "
-    "path; the other rows move one input to its 5th or 95th percentile.",
+    "Predicted level (dB). The reference has every input at its median and any wind toward the "
+    "receiver; the other rows move one input to its 5th or 95th percentile.",
 )
 
 # %% [markdown]
 # Its stability table puts every input at its extremes. We add the weather that the paper's records
 # happened to lack, and MNLR in the paper's own form wherever the readings allow it to be fitted.
 
-# %%
+# %% tags=["hide-input"]
 compared = dict(models)
 try:
     compared["MNLR, paper's form"] = MNLRegressor(kept, form="paper").fit(train.X, train.y)
@@ -456,12 +503,13 @@ page.table(
 # ## The wind
 #
 # Wind is faster aloft than at the ground, so it bends sound down on the downwind side and up on the
-# upwind side. A sound equation is loudest when the wind blows toward the receiver.
+# upwind side. An equation should be loudest when the wind blows toward the receiver.
 
-# %%
+# %% tags=["hide-input"]
 wind_effects_db = None
 if has_wind:
-    predictors = {name: model.predict for name, model in models.items() if name != "USBM"}
+    predictors = {name: s.equation_.predict_or_nan for name, s in usable.items()}
+    predictors["MNLR"] = mnlr.predict
     truth = {"The stand-in's truth": stand_in.true_level_db} if data_file is None else {}
     strong_m_s = train.X["wind_speed_m_s"].quantile(0.95)
     effects = pd.DataFrame(
@@ -477,7 +525,11 @@ if has_wind:
         "A curve that bulges upward is louder downwind.",
     )
     gaps = ", ".join(f"{name} {wind_effects_db[name]:+.1f} dB" for name in predictors)
-    page.say(f"Downwind less upwind: {gaps}.")
+    page.say(f"Turning that wind from a headwind to a tailwind changes the level by: {gaps}.")
+    if wind_effects_db["MNLR"] < 0:
+        page.say(
+            "**These readings are quieter downwind.** Is the direction where the wind comes *from*?"
+        )
     page.explorer(wind_explorer(predictors, train.X), "Turn the wind, and follow the loud side.")
 else:
     page.say(
@@ -492,8 +544,8 @@ else:
 # SHAP values share one prediction out among the recorded inputs, and partial dependence follows
 # one input across its range. For a formula, both can be checked against the terms above.
 
-# %%
-explained = {**searches, "MNLR": mnlr, "USBM": usbm}
+# %% tags=["hide-input"]
+explained = {**usable, "MNLR": mnlr, "USBM": usbm}
 page.explorer(
     shap_explorer(explained, train.X, ["aop_db"]), "Pick a reading, and see what made it."
 )
@@ -523,6 +575,8 @@ page.explorer(
 # %%
 checks = pd.read_csv(DATA_DIR / "airblast_published_cases.csv", index_col="case", encoding="utf-8")
 computed = cases.predict_cases(PUBLISHED, checks)
+
+# %% tags=["hide-input"]
 side_by_side = pd.concat({"Printed": checks[list(PUBLISHED)], "Computed": computed}, axis=1)
 page.table(
     side_by_side.map("{:.3f}".format).rename_axis(None),
@@ -541,7 +595,7 @@ page.say(
 # recorded in eight sectors, which never came within 22.5° of those, so the search was never
 # punished for them. Our copy refuses such winds. The second equation has gaps of its own.
 
-# %%
+# %% tags=["hide-input"]
 reference = checks.loc["Reference"]
 weather = {f"β = {angle}°": {"wind_toward_deg": angle} for angle in (359, 0, 1, 180)}
 weather |= {"Calm air": {"wind_speed_m_s": 0}, "Frost, −5 °C": {"temperature_c": -5}}
@@ -565,31 +619,31 @@ page.table(
 # compare it with a limit as it stands: `blastkit fit` and `blastkit charge` work with an upper
 # bound.
 
-# %%
+# %% tags=["hide-input"]
 test_rmse_db = tested["RMSE (dB)"]
-exported = {engine: s.equation_ for engine, s in searches.items() if s.equation_.has_distance}
+exported = {engine: s.equation_ for engine, s in usable.items() if s.equation_.has_distance}
 for engine, equation in exported.items():
     note = (
         f"Found by {engine} on {'SYNTHETIC data' if study.synthetic else repr(study.source)}. "
         f"Test RMSE {test_rmse_db[engine]:.1f} dB; the USBM law has {test_rmse_db['USBM']:.1f} dB. "
         f"About half of all readings are louder than predicted. {'' if screen else 'NOT SCREENED.'}"
     )
-    for suffix, content in export.export_files(
-        equation, cases.reference_shot(train.X), note
-    ).items():
+    files = export.export_files(equation, cases.reference_shot(train.X), note)
+    for suffix, content in files.items():
         write_whole(f"airblast_{engine.lower()}{suffix}", content)
 
 # %% tags=["hide-input"]
-for engine in (engine for engine in searches if engine not in exported):
+for engine in (engine for engine in usable if engine not in exported):
     page.say(f"{engine}'s equation ignores distance, so it is unsafe to use and is not exported.")
 validation_rmse_db = {e: fronts[e].query("chosen")["validation_rmse"].item() for e in exported}
 preferred = min(exported, key=validation_rmse_db.get, default=None)
 if preferred:
-    cells = enumerate(export.spreadsheet_columns(exported[preferred]))
+    needed = export.spreadsheet_columns(exported[preferred])
+    cells = ", ".join(f"`{name}` in {chr(ord('A') + at)}2" for at, name in enumerate(needed))
     page.say(
         f"The files are {' and '.join(f'`airblast_{e.lower()}`' for e in exported)}, ending in "
-        f"`.tex`, `.py` and `.xlsx`. Of these, {preferred}'s does best on the validation rows. "
-        f"Here it is as a formula of {', '.join(f'`{n}` in {chr(65 + i)}2' for i, n in cells)}:"
+        f"`.tex`, `.py` and `.xlsx`. The lowest validation error is {preferred}'s. "
+        f"Here is its equation as a formula of {cells}:"
     )
     display(Code(export.to_spreadsheet_formula(exported[preferred]), language="text"))
 
@@ -607,7 +661,7 @@ if data_file is None:
 findings.append(
     f"The test has {sizes['Test'][1]} blasts, so a small gap may not survive another `seed`."
 )
-page.say("\n".join(f"- {finding}" for finding in findings) + "\n\nThese are this run's results.")
+page.say(" ".join(findings))
 
 # %% tags=["remove-input"]
 outcomes = {engine: {"ran": False, "reason": reason} for engine, reason in not_run.items()}

@@ -13,7 +13,7 @@ from blastkit.models.airblast_features import (
     WIND_COLUMNS,
     feature_table,
 )
-from blastkit.quantities import label
+from blastkit.quantities import describe
 
 _WIND_TO_PATH_DEG = {"along": 180, "across": 90, "against": 0}
 
@@ -24,10 +24,10 @@ def has_wind(readings: pd.DataFrame) -> bool:
 
 
 def reference_shot(readings: pd.DataFrame) -> pd.Series:
-    """Every input at its median, with the wind across the path."""
+    """Every input at its median, with the wind toward the receiver."""
     shot = readings.median()
     if has_wind(readings):
-        shot["wind_from_deg"] = (shot["bearing_deg"] + _WIND_TO_PATH_DEG["across"]) % 360
+        shot["wind_from_deg"] = (shot["bearing_deg"] + _WIND_TO_PATH_DEG["along"]) % 360
     return shot
 
 
@@ -37,9 +37,12 @@ def parametric_cases(readings: pd.DataFrame) -> pd.DataFrame:
     cases = {"Reference": shot}
     for name in (name for name in readings if name not in CIRCULAR):
         for value in readings[name].quantile([0.05, 0.95]):
-            cases[f"{label(name)} at {value:.4g}"] = _with(shot, **{name: value})
+            quantity = describe(name)
+            cases[f"{quantity.words} {value:.4g} {quantity.unit}".strip()] = _with(
+                shot, **{name: value}
+            )
     if has_wind(readings):
-        for way in ("along", "against"):
+        for way in ("across", "against"):
             wind_from_deg = (shot["bearing_deg"] + _WIND_TO_PATH_DEG[way]) % 360
             cases[f"Wind {way} the path"] = _with(shot, wind_from_deg=wind_from_deg)
     return pd.DataFrame(cases).T.rename_axis("Case")

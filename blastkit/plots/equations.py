@@ -1,13 +1,14 @@
 """Figures for symbolic searches and the equations that they find."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from blastkit.plots.theme import COLOURS, GUIDE, WIDTH_IN, legend_above, panels
+from blastkit.plots.theme import COLOURS, WIDTH_IN, legend_above, panels
 
 _LINE_STYLES = ("-", "--", "-.", ":")
 
@@ -21,7 +22,7 @@ def pareto_fronts(fronts: Mapping[str, pd.DataFrame], unit: str) -> Figure:
         axis.plot("complexity", "train_rmse", "o-", data=sound, ms=4, label="Searched rows")
         axis.plot("complexity", "validation_rmse", "s-", data=sound, ms=4, label="Validation rows")
         axis.plot("complexity", "train_rmse", "x", data=rejected, color="#555555", label="Rejected")
-        ring = {"color": "black", "fillstyle": "none", "ms": 13}
+        ring: dict[str, Any] = {"color": "black", "fillstyle": "none", "ms": 13}
         axis.plot("complexity", "validation_rmse", "o", data=chosen, label="Chosen", **ring)
         axis.set(title=engine, xlabel="Complexity (numbers, variables and operations)")
         axis.locator_params(axis="x", integer=True)
@@ -35,7 +36,7 @@ def wind_rose(effects_db: pd.DataFrame) -> Figure:
     figure, axis = plt.subplots(figsize=(WIDTH_IN, 4.2), subplot_kw={"projection": "polar"})
     closed = pd.concat([effects_db, effects_db.iloc[:1]])
     angle = np.radians([*effects_db.index, 360])
-    axis.plot(angle, np.zeros(len(angle)), label="No effect", **GUIDE | {"linestyle": ":"})
+    axis.plot(angle, np.zeros(len(angle)), ":", color="#555555", linewidth=1, label="No effect")
     for position, (name, effect_db) in enumerate(closed.items()):
         style = _LINE_STYLES[position % len(_LINE_STYLES)]
         axis.plot(angle, effect_db, style, color=COLOURS[position], label=name)
@@ -44,9 +45,9 @@ def wind_rose(effects_db: pd.DataFrame) -> Figure:
     axis.set_xticks(
         np.radians([0, 90, 180, 270]), ["Toward the receiver", "Across", "Away", "Across"]
     )
-    axis.tick_params(axis="x", pad=10)
-    axis.locator_params(axis="y", nbins=5, integer=True)
-    axis.yaxis.set_major_formatter(lambda value, _: f"{value:+g} dB".replace("-", "−"))
-    axis.set_rlabel_position(135)  # type: ignore[attr-defined]
+    axis.tick_params(axis="x", pad=12)
+    step_db = np.ceil(reach_db / 2)
+    axis.set_yticks([-step_db, 0, step_db], [f"−{step_db:g} dB", "0", f"+{step_db:g} dB"])
+    axis.set_rlabel_position(18)  # type: ignore[attr-defined]
     axis.legend(loc="center left", bbox_to_anchor=(1.2, 0.5))
     return figure

@@ -22,7 +22,7 @@ def test_each_parametric_case_moves_one_input():
     assert ((table != table.loc["Reference"]).sum(axis=1).iloc[1:] == 1).all()
     level_db = true_level_db(table)
     assert (
-        level_db["Wind along the path"] > level_db["Reference"] > level_db["Wind against the path"]
+        level_db["Reference"] > level_db["Wind across the path"] > level_db["Wind against the path"]
     )
 
 

@@ -1,5 +1,6 @@
 """An equation that predicts, prints and splits into terms, with no search engine behind it."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,6 @@ import sympy
 from blastkit.models.airblast_features import as_table, feature_table, require, source_columns
 from blastkit.models.symbolic.parsing import size
 from blastkit.models.symbolic.variables import Variable
-from blastkit.quantities import label
 
 _compiled = lru_cache(maxsize=256)(sympy.lambdify)
 
@@ -61,6 +61,11 @@ class Equation:
         )
         return " + ".join(parts).replace("+ -", "-")
 
+    def readable(self) -> str:
+        """Its text with the signs of mathematics in place of Python's."""
+        signs = {"**": "^", "*": "·", "sqrt": "√", "log": "ln", "Abs": "abs", "-": "−"}
+        return re.sub("|".join(map(re.escape, signs)), lambda sign: signs[sign[0]], str(self))
+
     def evaluate(self, features: pd.DataFrame) -> np.ndarray:
         """Its value in each row of a table that has :attr:`columns`; NaN where it has none."""
         function = _compiled(tuple(variable.symbol for variable in self.used), self.expression)
@@ -68,12 +73,15 @@ class Equation:
             values = function(*(features[column].to_numpy(float) for column in self.columns))
         return np.where(np.isfinite(values), values, np.nan) * np.ones(len(features))
 
+    def predict_or_nan(self, X: Any) -> np.ndarray:
+        """Its value in each row of recorded columns; NaN where it has none."""
+        return self.evaluate(feature_table(as_table(X), self.columns))
+
     def predict(self, X: Any) -> np.ndarray:
         """Its value in each row of recorded columns; InputError for a row where it has none."""
-        features = feature_table(as_table(X), self.columns)
-        values = self.evaluate(features)
+        values = self.predict_or_nan(X)
         rule = "The equation has a value only for inputs like those that it was fitted to"
-        require(pd.Series(np.isfinite(values), features.index), rule)
+        require(pd.Series(np.isfinite(values), as_table(X).index), rule)
         return values
 
     def in_range(self, X: Any) -> np.ndarray:
@@ -84,16 +92,4 @@ class Equation:
 
     def contributions(self, X: Any) -> pd.DataFrame:
         """The value of each term in each row; a row adds up to its prediction."""
-        return pd.DataFrame({str(term): term.predict(X) for term in self.terms()})
-
-    def legend(self) -> pd.DataFrame:
-        """What each symbol means, and its recorded and checked ranges."""
-        rows = {
-            str(v.symbol): {
-                "Meaning": label(v.column),
-                "Recorded": "{:.4g} to {:.4g}".format(*v.recorded),
-                "Checked": "{:.4g} to {:.4g}".format(*v.checked),
-            }
-            for v in self.used
-        }
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Symbol")
+        return pd.DataFrame({term.readable(): term.predict(X) for term in self.terms()})

@@ -52,8 +52,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     max_size, max_depth
         Limits on an equation's tree.
     screen
-        Reject equations that have a pole, are undefined or grow louder with distance anywhere
-        in the checked ranges, which take in calm air and every wind direction.
+        Reject equations that have a pole, are undefined, or grow louder with distance or quieter
+        with charge or tailwind, anywhere in the checked ranges. Those reach beyond the records,
+        and take in calm air and every wind direction.
     refit
         Also offer each equation with its terms weighted by least squares, and with fewer terms.
     tolerance
@@ -134,7 +135,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         table = as_table(X)
         names = circular(table.columns) if self.features is None else list(self.features)
         searched, held_out = _split(table, y, names, groups, validation, seed)
-        variables = variables_of(pd.concat([searched[0], held_out[0]]))
+        wind_m_s = float(np.max(table.get("wind_speed_m_s", 0))) if "tailwind_m_s" in names else 0
+        variables = variables_of(pd.concat([searched[0], held_out[0]]), wind_m_s)
         symbols = {f"x{position}": v.symbol for position, v in enumerate(variables)}
         # PySR draws its constants near zero, and would spend most of a short search on the mean.
         mean = float(searched[1].mean())
@@ -176,7 +178,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         return budget
 
     def choose(self, complexity: int | None = None) -> Self:
-        """Predict with the sound equation of this complexity; None chooses on validation rows."""
+        """Predict with the admissible equation of this size; None chooses on validation rows."""
         check_is_fitted(self, "front_")
         sound = self.front_[self.front_["rejected"] == ""]
         if complexity is None:
@@ -190,7 +192,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
             matching = sound[sound["complexity"] == complexity]
         if matching.empty:
             raise InputError(
-                f"{self.engine_} found no sound equation of complexity {complexity!r}. "
+                f"{self.engine_} found no admissible equation of complexity {complexity!r}. "
                 f"Use one of: {', '.join(map(str, sound['complexity']))}."
             )
         self.front_["chosen"] = self.front_.index == matching.index[0]

@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 
 from blastkit.files import write_whole
 from blastkit.models.symbolic.process import SCRIPTS, EngineError, run_child
+from blastkit.progress import announce
 
 INTERPRETER_VARIABLE = "BLASTKIT_PYSR_PYTHON"
 #: The last release that conda-forge builds with its Julia packages inside.
@@ -61,7 +62,7 @@ def install_runtime() -> Path:
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            print("Waiting for another process to finish installing PySR.", file=sys.stderr)
+            announce("Waiting for another process to finish installing PySR.")
             lock.acquire()
         if not ready.exists():
             _install(folder)
@@ -77,12 +78,10 @@ def install_runtime() -> Path:
 
 
 def _install(folder: Path) -> None:
-    print(
+    announce(
         f"First use of PySR: installing PySR {RELEASE}, Julia and a Python for them from "
         f"conda-forge into {folder}. That is 270 MB to download and 1.5 GB on disk, and "
-        "compiling takes three to seven minutes. It happens once.",
-        file=sys.stderr,
-        flush=True,
+        "compiling takes three to seven minutes. It happens once."
     )
     downloads = folder.with_name("pysr-downloads")  # survives an interruption, to be used again
     if folder.exists():

@@ -19,8 +19,12 @@ from blastkit.models.symbolic.equation import Equation
 from blastkit.quantities import describe
 
 #: -1 where more of an input can only be quieter, +1 where it can only be louder.
-_EFFECT = {SCALED_DISTANCE: -1, "distance_m": -1, "charge_per_delay_kg": +1}
-_WRONG_EFFECT = {-1: "grows louder with distance", +1: "grows quieter with charge"}
+_EFFECT_AND_FAULT = {
+    SCALED_DISTANCE: (-1, "grows louder with distance"),
+    "distance_m": (-1, "grows louder with distance"),
+    "charge_per_delay_kg": (+1, "grows quieter with charge"),
+    "tailwind_m_s": (+1, "grows quieter with tailwind"),
+}
 _UNDEFINED = "has a pole or is undefined"
 _POSSIBLE_DB = (40, 200)
 _MAX_BOXES = 400
@@ -41,14 +45,14 @@ def fault_of(equation: Equation) -> str:
     values = equation.evaluate(sample)
     if not (np.isfinite(values).all() and _proved(expression, box, _is_finite)):
         return _UNDEFINED
-    for variable in (v for v in variables if v.column in _EFFECT):
-        sign = _EFFECT[variable.column]
+    for variable in (v for v in variables if v.column in _EFFECT_AND_FAULT):
+        sign, fault = _EFFECT_AND_FAULT[variable.column]
         moved = sample.assign(**{variable.column: np.roll(sample[variable.column], 1)})
         step = moved[variable.column] - sample[variable.column]
         if (sign * step * (equation.evaluate(moved) - values) < -1e-9).any():
-            return _WRONG_EFFECT[sign]
+            return fault
         if not _proved(sign * expression.diff(variable.symbol), box, lambda slope: slope.a >= 0):
-            return f"may be one that {_WRONG_EFFECT[sign]}"
+            return f"possibly {fault}"
     if describe(equation.target).unit == "dB":
         lowest, highest = _POSSIBLE_DB
         if not _proved(expression, box, lambda level: lowest <= level.a and level.b <= highest):

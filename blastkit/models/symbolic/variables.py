@@ -1,5 +1,6 @@
 """The variables of an equation: their symbols, and the ranges over which it must behave."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
@@ -7,7 +8,7 @@ import pandas as pd
 import sympy
 
 from blastkit.models.airblast_features import CIRCULAR, SCALED_DISTANCE, circular
-from blastkit.quantities import QUANTITIES, describe
+from blastkit.quantities import QUANTITIES, describe, label
 
 _SYMBOL_AND_LATEX = {
     SCALED_DISTANCE: ("SD", r"\mathrm{SD}"),
@@ -52,16 +53,29 @@ class Variable:
     checked: tuple[float, float]
 
 
-def variables_of(features: pd.DataFrame) -> tuple[Variable, ...]:
-    """A variable for each column."""
+def variables_of(features: pd.DataFrame, strongest_wind_m_s: float = 0) -> tuple[Variable, ...]:
+    """A variable for each column. The strongest wind may yet blow along the path."""
     variables = []
     for position, column in enumerate(features):
         name, latex = _SYMBOL_AND_LATEX.get(column, (f"x{position}", f"x_{{{position}}}"))
         recorded = _recorded_range(features, column)
-        checked = _checked_range(column, *recorded)
+        checked = _checked_range(column, *recorded, strongest_wind_m_s)
         symbol = sympy.Symbol(name, real=True, positive=checked[0] > 0 or None)
         variables.append(Variable(column, symbol, latex, recorded, checked))
     return tuple(variables)
+
+
+def legend(variables: Iterable[Variable]) -> pd.DataFrame:
+    """What each symbol means, and its recorded and checked ranges."""
+    rows = {
+        str(variable.symbol): {
+            "Meaning": label(variable.column),
+            "Recorded": "{:.4g} to {:.4g}".format(*variable.recorded),
+            "Checked": "{:.4g} to {:.4g}".format(*variable.checked),
+        }
+        for variable in variables
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Symbol")
 
 
 def _recorded_range(features: pd.DataFrame, column: str) -> tuple[float, float]:
@@ -73,10 +87,10 @@ def _recorded_range(features: pd.DataFrame, column: str) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _checked_range(column: str, low: float, high: float) -> tuple[float, float]:
+def _checked_range(column: str, low: float, high: float, wind_m_s: float) -> tuple[float, float]:
     quantity = describe(column)
     if column == "tailwind_m_s":
-        strongest = _MARGIN_FACTOR * max(-low, high)
+        strongest = _MARGIN_FACTOR * max(-low, high, wind_m_s)
         return -strongest, strongest
     if column == "wind_speed_m_s":
         return 0.0, _MARGIN_FACTOR * high

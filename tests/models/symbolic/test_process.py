@@ -14,6 +14,7 @@ from tqdm import tqdm
 from blastkit.models.symbolic import EngineError, process, runtime
 from blastkit.models.symbolic.process import run_child
 from blastkit.models.symbolic.scripts.search_pysr import arguments
+from blastkit.progress import HEADLESS_VARIABLE
 
 # A stand-in for Julia: it starts a child of its own, and both would run for a minute.
 FAMILY = """
@@ -75,12 +76,15 @@ def test_a_failure_gives_its_cause(code, cause):
         run_child([sys.executable, "-c", code], "The search")
 
 
-def test_pysrs_progress_lines_move_the_bar(monkeypatch):
+def test_pysrs_progress_lines_move_the_bar_and_reach_a_terminal(monkeypatch, capfd):
+    monkeypatch.setenv(HEADLESS_VARIABLE, "1")
+    monkeypatch.setattr(process, "_REPORT_EVERY_S", 0.1)
     bar = tqdm(leave=False)
     monkeypatch.setattr(process, "progress_bar", lambda *_: bar)
     code = "import time; print('Progress: 7 / 40 total iterations', flush=True); time.sleep(1)"
     run_child([sys.executable, "-c", code], "The search")
     assert (bar.n, bar.total) == (7, 40)
+    assert "18% done" in capfd.readouterr().err
 
 
 @pytest.fixture

@@ -21,9 +21,10 @@ RECORDS = pd.DataFrame(
         "wind_speed_m_s": [1.1, 6],
         "wind_from_sin": [0.38, 0.92],
         "charge_per_delay_kg": [1.2, 22],
+        "tailwind_m_s": [-0.5, 1],  # the strong winds happened to blow across the path
     }
 )
-VARIABLES = variables_of(RECORDS)
+VARIABLES = variables_of(RECORDS, strongest_wind_m_s=6)
 SYMBOLS = {str(variable.symbol): variable.symbol for variable in VARIABLES}
 
 
@@ -62,6 +63,8 @@ def test_sound_equations_pass(text):
         ("130 - 0.1*SD + 0.0002*square(SD)", "louder with distance"),
         ("130 - log(SD)*(sin_theta + 0.9)", "louder with distance"),
         ("130 - 0.1*SD + 1e-5*sqrt(abs(SD - 50.123))", "louder with distance"),
+        ("130 + log(u + 5)", "undefined"),
+        ("130 - 0.3*u", "quieter with tailwind"),
         ("130 - log(W)", "quieter with charge"),
         ("120 + 1e-3/(square(T - 12.3456) + 1e-9)", "40 to 200 dB"),
     ],
