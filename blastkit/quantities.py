@@ -50,6 +50,22 @@ _BENCH = "flyrock ppv airblast fragmentation"
 _WAVES = "ppv airblast"
 _Q = Quantity
 
+
+def _component(axis: str, *short: str) -> tuple[Quantity, Quantity]:
+    """One axis of a seismograph: its peak velocity and its frequency."""
+
+    def spellings(*measures: str) -> str:
+        return "|".join(f"{a} {m}|{m} {a}" for a in (axis, *short) for m in measures)
+
+    alone = "|".join(name for name in (axis, *short) if len(name) > 1)
+    velocity = f"{alone}|{spellings('ppv', 'vel', 'velocity', 'peak')}"
+    frequency = spellings("freq", "frequency")
+    return (
+        _Q(f"{axis}_mm_s", f"{axis.title()} velocity", "mm/s", velocity, 0, 1e4, "outcome"),
+        _Q(f"{axis}_hz", f"{axis.title()} frequency", "Hz", frequency, _TINY, 1e4, "outcome"),
+    )
+
+
 # fmt: off
 _LABELS = (
     _Q("blast_id", "Blast", aliases="blast no|blast number|number of blast|shot|shot id|shot no"
@@ -148,19 +164,11 @@ _OUTCOMES = (
        "outcome"),
     _Q("pvs_mm_s", "Vector sum", "mm/s", "pvs|peak vector sum|vector sum vel|resultant|resultant ppv",
        _TINY, 1e4, "outcome"),
-    _Q("longitudinal_mm_s", "Longitudinal velocity", "mm/s", "long|longitudinal|long vel|long ppv|ppv long"
-       "|long peak|longitudinal ppv|radial|radial ppv", 0, 1e4, "outcome"),
-    _Q("transverse_mm_s", "Transverse velocity", "mm/s", "tran|trans|transverse|trans vel|tran ppv|trans ppv"
-       "|ppv tran|ppv trans|tran peak|transverse ppv", 0, 1e4, "outcome"),
-    _Q("vertical_mm_s", "Vertical velocity", "mm/s", "vert|vertical|vert vel|vert ppv|ppv vert|vert peak"
-       "|vertical ppv", 0, 1e4, "outcome"),
+    *_component("longitudinal", "long", "radial", "l"),
+    *_component("transverse", "trans", "tran", "t"),
+    *_component("vertical", "vert", "v"),
     _Q("frequency_hz", "Frequency", "Hz", "freq|dominant frequency|zc freq", _TINY, 1e4,
        "outcome"),
-    _Q("longitudinal_hz", "Longitudinal frequency", "Hz", "long freq|radial freq", _TINY, 1e4,
-       "outcome"),
-    _Q("transverse_hz", "Transverse frequency", "Hz", "trans freq|tran freq", _TINY, 1e4,
-       "outcome"),
-    _Q("vertical_hz", "Vertical frequency", "Hz", "vert freq", _TINY, 1e4, "outcome"),
     _Q("aop_db", "Airblast", "dB", "aop|air overpressure|overpressure|air blast|pspl|sound pressure"
        "|sound preassure|peak overpressure", 80, 180, "outcome"),
     _Q("fragment_size_m", "Mean fragment size", "m", "x50", _TINY, 10, "outcome"),

@@ -72,8 +72,7 @@ from blastkit.validation import group_folds
 #
 # Peak particle velocity (PPV) is the highest speed that the ground reaches as the wave passes. The
 # paper's 152 blasts are unpublished. Unless you give a file, we use a synthetic stand-in with the
-# published quartiles, drawn from a power law. That favours the law, so the contest below is fair
-# only on real records.
+# published quartiles. Which model wins on it says nothing about a real site.
 
 # %%
 path = data_file or stand_in_path("ppv_knn")

@@ -38,7 +38,7 @@ def error_surfaces(
     for axis, (name, surface) in zip(axes, surfaces.items(), strict=True):
         mesh = axis.pcolormesh(surface.index, surface.columns, surface.T, **scale)
         axis.plot(*found[name], "*", color="white", mec="black", markersize=13, clip_on=False)
-        axis.set(title=name, xlabel="Neighbours, k")
+        axis.set(title=name.capitalize(), xlabel="Neighbours, k")
     axes[0].set_ylabel("Minkowski exponent, d")
     figure.colorbar(mesh, ax=axes, extend="max", label=f"Cross-validated RMSE ({unit})")
     return figure

@@ -41,6 +41,7 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 SAME_TABLE = {
     "clean": CLEAN,
     "Windows": ("\ufeff" + CLEAN.replace("\n", "\r\n")),
+    "full-width typing": CLEAN.replace("(mm/s)", "（mm/s）").replace("6.25", "６．２５"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "decimal commas": EUROPEAN,
@@ -153,6 +154,22 @@ def test_three_components_give_the_peak_its_frequency_and_its_bound(read):
     np.testing.assert_array_equal(table["frequency_hz"], [100, np.nan, 8, 12])
 
 
+@pytest.mark.parametrize("spanning", ["PPV (mm/s),,", "PPV (mm/s),PPV (mm/s),PPV (mm/s)"])
+def test_the_first_of_three_axes_under_one_heading_is_never_taken_for_the_ppv(read, spanning):
+    with pytest.raises(InputError, match="no column was recognised as PPV"):
+        read(f"R (m),MIC (kg),{spanning}\n,,X,Y,Z\n100,20,1,5,2\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_accents_and_unit_symbols_survive(read, encoding):
+    text = "Station,Powder factor (kg/m³),Temp (°F)\nVeë Lürö-Naçsîsé,0.6,50\n"
+    assert read(text.encode(encoding), None).table.iloc[0].tolist() == [
+        "Veë Lürö-Naçsîsé",
+        0.6,
+        pytest.approx(10),
+    ]
+
+
 def test_what_check_prints_reads_back_the_same(read, cli, tmp_path):
     first = read(CLEAN.replace("0.8", "<0.127").replace("D,", "=D,")).table
     printed = cli("check", tmp_path / "shots.csv", "--hazard", "ppv")
@@ -204,6 +221,7 @@ def test_a_swapped_row_is_set_aside_but_a_real_near_field_reading_stays(read):
         (["31/01/2026", "02/03/2026"], ["2026-01-31", "2026-03-02"]),
         (["1/31/26", "3/2/26"], ["2026-01-31", "2026-03-02"]),
         (["31 Jan 2026", "2026-03-02"], ["2026-01-31", "2026-03-02"]),
+        (["46053", "46083"], ["2026-01-31", "2026-03-02"]),
         (["01/02/2026", "02/03/2026"], ["01/02/2026", "02/03/2026"]),
     ],
 )
@@ -265,7 +283,7 @@ def test_doubt_is_never_guessed_and_the_suggested_option_settles_it(read, text, 
         (HEADER, "no rows of numbers"),
         ("", "no row of headers"),
         (b"PK\x03\x04 broken", "does not open as a workbook"),
-        (bytes(range(256)) * 9, "neither text nor a workbook"),
+        (bytes(range(256)) * 9, "not text in a known encoding"),
     ],
 )
 def test_unusable_files_are_refused_with_the_cause(read, content, message):

@@ -17,6 +17,7 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:[ '’\u00a0\u202f\u2009]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)"
     r"(?P<power>[eE][-+]?\d+)?\s*(?P<unit>[^\d\s].{0,11})?"
 )
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type
 _PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN_WITH = {
@@ -53,7 +54,7 @@ def is_blank(text: str) -> bool:
 
 
 def _match(text: str) -> re.Match[str] | None:
-    match = _NUMBER.fullmatch(text.removeprefix("'"))
+    match = _NUMBER.fullmatch(text.removeprefix("'").translate(_FULL_WIDTH))
     return match if match and (not match["unit"] or find_unit(match["unit"])) else None
 
 
@@ -133,7 +134,10 @@ def read_labels(cells: pd.Series, ignore_case: bool = False) -> pd.Series:
     labels: dict[Any, str | None] = {}
     for cell in dict.fromkeys(cells.to_numpy()):
         text = cell_text(cell)
-        key = " ".join(text.casefold().split()) if ignore_case else text
+        key = text
+        if ignore_case:
+            text = re.sub(r"^(\d+)\.0$", r"\1", text)  # a whole number that was saved as a float
+            key = " ".join(text.translate(_FULL_WIDTH).casefold().split())
         labels[cell] = None if is_blank(text) else first_spelling.setdefault(key, text)
     return pd.Series([labels[cell] for cell in cells.to_numpy()], index=cells.index, dtype=object)
 
@@ -149,6 +153,8 @@ def iso_dates(labels: Sequence[str]) -> dict[str, str] | None:
     for text, pair in zip(labels, pairs, strict=True):
         with warnings.catch_warnings(action="ignore"):
             moment = pd.to_datetime(text, dayfirst=day_first and bool(pair), errors="coerce")
+        if re.fullmatch(r"[2-6]\d{4}", text):  # a spreadsheet's count of days
+            moment = pd.to_datetime(int(text), unit="D", origin="1899-12-30")
         if pd.isna(moment) or moment.year < 1900:
             dates[text] = text
         else:

@@ -23,6 +23,8 @@ MAX_CELLS = 5_000_000
 HEAD_ROWS = 100
 
 Rows = list[list[Any]]
+# A table of numbers has too few letters to tell more code pages apart: "m³" would become "mł".
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
@@ -78,9 +80,11 @@ def _check_extent(source: str, height: int, width: int) -> None:
 
 
 def _read_text(source: str, content: bytes, known_headers: Callable[[Rows], int]) -> Grid:
-    decoded = from_bytes(content).best()
+    decoded = from_bytes(content, cp_isolation=_ENCODINGS).best()
     if decoded is None:
-        raise InputError(f"{source} is neither text nor a workbook. Save it as CSV or .xlsx.")
+        raise InputError(
+            f"{source} is not text in a known encoding. Save it as UTF-8 CSV or .xlsx."
+        )
     text = str(decoded).lstrip("\ufeff").rstrip("\x1a\x00")
 
     def records(delimiter: str, part: str, strict: bool) -> Iterable[list[str]]:

@@ -61,6 +61,7 @@ def parse_header(text: str) -> Header:
     """
     if len(text) > 200:
         return Header(None, None)
+    text = unicodedata.normalize("NFKC", text.replace("º", "°"))
     text = " ".join(re.sub(r"(?i)\bdB ?\((l|lin|z|a|c)\)", r"dB\1", text).split())
     remarks = [part.strip() for part in _BRACKETED.findall(text)]
     words = _BRACKETED.sub(" ", text).strip()

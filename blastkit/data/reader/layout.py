@@ -85,6 +85,9 @@ def find_layout(grid: Grid, named: Collection[str]) -> Layout:
             "quantity and its unit, such as: Blast, Distance (m), Charge per delay (kg), PPV (mm/s)"
         )
     header_rows = [grid.rows[at] for at in run]
+    if run[-1] + 1 < len(grid.rows) and _divides(_joined(header_rows), grid.rows[run[-1] + 1]):
+        run.append(run[-1] + 1)
+        header_rows.append(grid.rows[run[-1]])
     layout = Layout(_joined(header_rows))
     if run[0]:
         _take_group_headings(layout, grid.rows[run[0] - 1])
@@ -95,6 +98,19 @@ def find_layout(grid: Grid, named: Collection[str]) -> Layout:
             layout.title_rows.append(number)
     _sort_body(grid, layout, header_rows, run[-1] + 1)
     return layout
+
+
+def _divides(headers: list[str], row: list[Any]) -> bool:
+    """Whether a row splits a header into parts, so that its first part is not the whole."""
+    texts, headers = _texts(row), [*headers, ""]
+    if any(map(looks_numeric, texts)):
+        return False
+    return any(
+        parse_header(headers[at]).unit
+        and headers[at + 1] in ("", headers[at])
+        and all(texts[at : at + 2])
+        for at in range(min(len(headers), len(texts)) - 1)
+    )
 
 
 def _take_group_headings(layout: Layout, row_above: list[Any]) -> None:
