@@ -169,11 +169,11 @@ page.figure(
 picked = {run: -test_score(trace.best_params) for run, trace in traces.items()}
 on_test = pd.Series(picked).unstack(0)[list(names)].rename(columns=names)
 summary = pd.DataFrame({"Mean regret (%)": final.mean(), "Its standard error": final.sem()})
-summary[f"Mean test RMSE ({study.unit})"] = on_test.mean()
+summary[f"Test RMSE above the optimum's ({study.unit})"] = on_test.mean() - test_rmse[shape, size]
 summary["Its SD over seeds"] = on_test.std()
 page.table(
-    summary.round(3),
-    f"What each optimizer's choice scores on the test rows. The true optimum scores "
+    summary,
+    f"How each optimizer's choices do on the test rows, on average. The true optimum scores "
     f"{test_rmse[shape, size]:.2f} {study.unit} there.",
 )
 

@@ -78,7 +78,7 @@ def score_bars(scores: pd.DataFrame, unit: str = "") -> Figure:
         rows["split"] = rows["split"].str.capitalize()
         sns.barplot(rows, x="value", y="model", hue="split", saturation=1, ax=axis)
         axis.set(xlabel=metric_label(metric, unit), ylabel="")
-        axis.get_legend().remove()
+        axis.legend().remove()
     if scores["split"].nunique() > 1:
         legend_above(figure, axes[0])
     return figure

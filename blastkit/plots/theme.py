@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 #: Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#000000")
@@ -19,7 +20,7 @@ def use_theme() -> None:
     """Set Matplotlib's defaults. Figures keep a white ground, so they read in dark mode too."""
     mpl.rcParams.update(
         {
-            "axes.prop_cycle": mpl.cycler(color=COLOURS),
+            "axes.prop_cycle": cycler(color=COLOURS),
             "axes.spines.right": False,
             "axes.spines.top": False,
             "axes.titlesize": 10,
@@ -36,7 +37,7 @@ def use_theme() -> None:
 
 
 def panels(
-    count: int, columns: int = 3, row_height_in: float = 2.6, **shared: bool
+    count: int, columns: int = 3, row_height_in: float = 2.6, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
     """A page-wide figure with ``count`` axes, in rows of at most ``columns``."""
     columns = min(columns, count)

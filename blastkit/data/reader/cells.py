@@ -128,17 +128,18 @@ def read_numbers(cells: pd.Series, decimal: str | None, quantity: str | None) ->
     return table.iloc[positions].set_axis(cells.index)
 
 
-def read_labels(cells: pd.Series, ignore_case: bool = False) -> pd.Series:
-    """Cells as text; with ``ignore_case``, "b 1" joins an earlier "B 1"."""
+def read_labels(cells: pd.Series, identifiers: bool = False) -> pd.Series:
+    """Cells as text. Among ``identifiers``, "b 1" joins an earlier "B 1", and "n/a" is none."""
     first_spelling: dict[str, str] = {}
     labels: dict[Any, str | None] = {}
     for cell in dict.fromkeys(cells.to_numpy()):
         text = cell_text(cell)
         key = text
-        if ignore_case:
+        if identifiers:
             text = re.sub(r"^(\d+)\.0$", r"\1", text)  # a whole number that was saved as a float
             key = " ".join(text.translate(_FULL_WIDTH).casefold().split())
-        labels[cell] = None if is_blank(text) else first_spelling.setdefault(key, text)
+        blank = is_blank(text) if identifiers else not text
+        labels[cell] = None if blank else first_spelling.setdefault(key, text)
     return pd.Series([labels[cell] for cell in cells.to_numpy()], index=cells.index, dtype=object)
 
 

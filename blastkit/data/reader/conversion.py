@@ -103,7 +103,7 @@ class Converter:
     def _drop_summary_rows(self) -> None:
         values = pd.DataFrame({at: numbers["value"] for at, numbers in self.numbers.items()})
         blast = self._holder("blast_id")
-        identifiers = cells.read_labels(self.raw[blast.position]) if blast else None
+        identifiers = cells.read_labels(self.raw[blast.position], True) if blast else None
         found = find_summary_rows(values, identifiers)
         self.reading.set_aside.update({row: f"the columns' {s}" for row, s in found.items()})
         self.raw = self.raw.drop(index=list(found))
@@ -134,7 +134,7 @@ class Converter:
         if QUANTITIES[name].role != "label":
             self._store_measured(column, name)
             return
-        labels = cells.read_labels(raw, ignore_case=name != "receiver")
+        labels = cells.read_labels(raw, identifiers=name != "receiver")
         if name == "date":
             if dates := cells.iso_dates(labels.dropna().unique()):
                 labels = labels.map(dates)
