@@ -91,7 +91,11 @@ def rank_table(scores: pd.DataFrame) -> pd.DataFrame:
     """
     merit = scores["value"].where(~scores["metric"].isin(_ERRORS), -scores["value"])
     points = merit.groupby([scores["split"], scores["metric"]]).rank(method="max", na_option="top")
-    table = scores.assign(points=points, metric=scores["metric"].map(metric_label)).pivot_table(
+    headings = {
+        "split": scores["split"].str.capitalize(),
+        "metric": scores["metric"].replace("R2", "R²"),
+    }
+    table = scores.assign(points=points, **headings).pivot_table(
         "points", "model", ["split", "metric"], sort=False
     )
     table["Total", ""] = table.sum(axis=1)

@@ -82,7 +82,7 @@ page.table(statistics, "A tree never predicts outside the range of the target th
 
 # %% [markdown]
 # The ten real blasts are a check that the stand-in is plausible. They validate no model: they are
-# too few, and come from another table than the one we train on.
+# too few, and are not from the table that we train on.
 
 # %%
 sungun = sungun_blasts()
@@ -141,9 +141,9 @@ page.figure(
 forest = published["RF"]
 page.say(
     f"The forest's out-of-bag R² is {forest.oob_score_:.2f}, against "
-    f"{forest.score(train.X, train.y):.2f} on the rows as it saw them."
+    f"{forest.score(train.X, train.y):.2f} on its training rows."
     + (
-        " Rows of one blast can vouch for each other here."
+        " It is optimistic here, since a blast has several rows."
         if len(set(train.groups)) < len(train)
         else ""
     )
@@ -163,8 +163,7 @@ beyond = (train.y > train.y.mean() + reach).sum()
 page.say(
     f"Here that is {reach:.0f} {study.unit}. Training throws run up to {train.y.max():.0f} "
     f"{study.unit}, but the highest prediction is {booster.predict(train.X).max():.0f} "
-    f"{study.unit}. {beyond} training blasts are out of this model's reach, and they are the "
-    "longest throws."
+    f"{study.unit}. The cap puts the longest {beyond} of them out of this model's reach."
 )
 
 # %% [markdown]
@@ -273,7 +272,7 @@ curves = {
     for name, model in boosters.items()
 }
 page.figure(
-    search.curves(curves, "Round", f"RMSE ({study.unit})"),
+    search.curves(curves, "Round", f"RMSE ({study.unit})", sharey=True),
     "Where the test curve flattens while the training curve still falls, further rounds fit noise.",
 )
 
@@ -309,6 +308,9 @@ page.table(
     synthetic=False,
 )
 
+# %% [markdown]
+# Scores average over all blasts. A scatter plot shows whether the misses fall on the long throws.
+
 # %%
 page.figure(
     fit.measured_against_predicted(models, splits, study.target),
@@ -329,7 +331,10 @@ page.figure(
 
 # %%
 shares = pd.DataFrame({n: m.feature_importances_ for n, m in models.items()}, index=train.inputs)
-page.figure(importance.importance_bars(shares), "Each input's share of a model's importance.")
+page.figure(
+    importance.importance_bars(shares, one_scale=True),
+    "Each input's share of a model's importance.",
+)
 
 # %% [markdown]
 # SHAP values add a direction and a unit: how far each input moved one blast's prediction from the
@@ -342,6 +347,9 @@ page.figure(
     f"Each dot is a training blast, explained by {best}. Where yellow dots lie to the right, more "
     "of that input goes with a longer throw.",
 )
+
+# %% [markdown]
+# ## Explore the models
 
 # %%
 shown = {best: models[best]} | models
@@ -364,12 +372,15 @@ page.explorer(
 # ## What we found
 
 # %% tags=["hide-input"]
+longest = train.X.loc[[train.y.idxmax()]]
 rmse = both.query("split == 'test' and metric == 'RMSE'").set_index("model")["value"]
 page.say(
     f"- Cross-validation chose {best}. Its test RMSE is {rmse[best]:.1f} {study.unit}, and the "
     f"single tree's is {rmse['DT']:.1f} {study.unit}.\n"
     f"- XGBoost's test RMSE is {rmse['XGBoost, published']:.1f} {study.unit} with the published "
-    f"settings and {rmse['XGBoost']:.1f} {study.unit} with the searched ones.\n"
+    f"settings and {rmse['XGBoost']:.1f} {study.unit} with the searched ones. For the longest "
+    f"training throw, {train.y.max():.0f} {study.unit}, they predict {booster.predict(longest)[0]:.0f} "
+    f"and {models['XGBoost'].predict(longest)[0]:.0f} {study.unit}.\n"
     f"- The rank total puts {ranks.index[0]} first; test RMSE alone puts "
     f"{rmse[list(models)].idxmin()} first.\n"
     f"- Averaged over the models, {in_words([shares.mean(axis=1).idxmax()])} matters most."
@@ -390,7 +401,8 @@ page.record(
 #
 # - RF and AdaBoost are regressors, so entropy and SAMME do not apply. Our boosting curves compare
 #   the two weak learners instead of the two SAMME variants.
-# - Settings come from a cross-validated search, which may lift XGBoost's cap and keeps to DART.
+# - Settings come from a cross-validated search. For XGBoost it tries only the DART booster, and also
+#   tries no cap.
 # - The searched models are the ones that we explain, because the cap hides the longest throws.
 #
 # ## Run it on your own blasts

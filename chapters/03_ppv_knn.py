@@ -105,12 +105,12 @@ page.say(f"We train on {len(train)} readings in {len(folds)} folds, and test on 
 # %% [markdown]
 # ## The site law
 #
-# The US Bureau of Mines (USBM) law ties PPV to distance $R$ and charge per delay $W$ through two
+# The US Bureau of Mines (USBM) law ties PPV to distance $R$ and charge per delay $Q$ through two
 # site constants. In logarithms it is a straight line, which statsmodels fits.
 #
-# $$\text{PPV} = K \left(\frac{R}{\sqrt{W}}\right)^{-b}$$
+# $$\text{PPV} = K \left(\frac{R}{\sqrt{Q}}\right)^{-b}$$
 
-# %%
+# %% tags=["hide-input"]
 with warnings.catch_warnings(action="ignore", category=NoAttenuationWarning):  # said below instead
     law = AttenuationLaw("usbm").fit(train.X, train.y)
 low, high = law.results_.conf_int().loc["exponent"]
@@ -131,7 +131,9 @@ if low <= 0:
 # %%
 distances_m = pd.Index([308, 513, 799], name="distance_m")
 scaled = square_root_scaled(distances_m.to_series(), 4135)
-printed = {f"0.051 · (R/√W)^{power} (mm/s)": 0.051 * scaled**power for power in (2.596, -2.596)}
+printed = {
+    f"PPV with exponent {power:+} (mm/s)": 0.051 * scaled**power for power in (2.596, -2.596)
+}
 page.table(
     pd.DataFrame(printed),
     "One sign gives the published range of PPV, but rising with distance. The other gives almost "
@@ -193,9 +195,10 @@ page.table(
 
 # %% tags=["hide-input"]
 progress = {kernel.title(): -convergence(swarm) for kernel, swarm in swarms.items()}
+windows = {"The start": {k: c.loc[:20] for k, c in progress.items()}, "The whole search": progress}
 settled = max((curve > 1.001 * curve.min()).sum() for curve in progress.values())
 page.figure(
-    search.curves({"": progress}, "Iteration", f"Best CV RMSE ({study.unit})"),
+    search.curves(windows, "Iteration", f"Best CV RMSE ({study.unit})", sharey=True),
     f"Convergence. By iteration {settled}, every swarm was within 0.1% of its final error.",
 )
 
@@ -283,6 +286,9 @@ page.table(
     synthetic=False,
 )
 
+# %% [markdown]
+# A model can score well and still miss the few high readings that decide whether a limit is met.
+
 # %%
 page.figure(
     fit.measured_against_predicted(models, splits, study.target),
@@ -306,9 +312,14 @@ best_knn = max((n for n in tuned if "KNN" in n), key=lambda name: tuned[name].be
 shown = {name: models[name] for name in (best_knn, "USBM", "RF", "SVR")}
 page.figure(
     fit.response_curves(shown, train.X, train.y, "distance_m", study.target),
-    "Predictions against distance, with the other inputs at their medians. Left of the grey band, "
+    "Predictions against distance, with the other inputs at their medians. In the grey on the left, "
     "only the law has a physical reason to keep rising.",
 )
+
+# %% [markdown]
+# ## Explore the models
+#
+# Compare how each model shares out a prediction, and how it answers a change of charge or distance.
 
 # %%
 page.explorer(shap_explorer(shown, train.X, study.targets), "What moved each prediction.")

@@ -103,10 +103,10 @@ page.figure(
 # %% [markdown]
 # ## Two models and a hunt
 #
-# Every column is scaled to run from 0 to 1, using the training rows alone, so that neither output
-# outweighs the other:
+# Every input and output is scaled to run from 0 to 1, using the training rows alone, so that
+# neither output outweighs the other:
 #
-# $$x' = \frac{x - x_\text{min}}{x_\text{max} - x_\text{min}}$$
+# $$x_\text{scaled} = \frac{x - x_\text{min}}{x_\text{max} - x_\text{min}}$$
 #
 # The artificial neural network (ANN) has four hidden layers whose widths are tuned. It learns from
 # one row at a time, and is judged on one validation split. The random forest (RF) has four tuned
@@ -197,6 +197,10 @@ scores = pd.concat(
 page.table(score_table(scores, "train"), "Training scores, on outputs scaled from 0 to 1.")
 page.table(score_table(scores, "test"), "Test scores, on cases that no model has seen in any form.")
 
+# %% [markdown]
+# The paper sums ranks over all six scores. Half of them are training scores, so the total rewards
+# memory as well as skill.
+
 # %%
 ranks = rank_table(scores)
 page.table(ranks, "The paper's ranking applied to our scores: 4 points for the best in a column.")
@@ -205,6 +209,10 @@ page.table(
     "The same ranking of the paper's own scores gives the totals in its Table 3.",
     synthetic=False,
 )
+
+# %% [markdown]
+# An average over the outputs can hide that one is predicted much better than the other, so we look
+# at each in its own unit.
 
 # %%
 splits = {"train": (train.X, train.y), "test": (test.X, test.y)}
@@ -264,7 +272,7 @@ page.table(pd.DataFrame(orders).dropna(), "Test R² under the two orders.")
 
 # %% [markdown]
 # To see what the leak is worth by itself, we replace the target with pure noise. No model can
-# predict that, so a sound test must give an $R^2$ of zero or less.
+# predict that, so a sound test must on average give an $R^2$ of zero or less.
 
 # %%
 noise_r2 = {order: [] for order in orders}
@@ -331,6 +339,9 @@ if len(pair) == 2:
         explain.supported_surface(models[forest_name], cases, pair, study.target, 0),
         "Partial dependence on two inputs. At each cross, the model is guessing.",
     )
+
+# %% [markdown]
+# ## Explore the models
 
 # %%
 shown = {name: models[name] for name in (forest_name, f"HPO-ANN-{copies}")}

@@ -19,12 +19,13 @@
 # %% [markdown]
 # # Does the choice of optimizer matter?
 #
-# Three of our papers tune their models with swarms named after birds, snakes and hunters. Each
+# Three of our papers tune their models with swarm optimizers. Each
 # reports a single run. Would another optimizer, or another seed, have done as well?
 #
-# Usually nobody can say, because the best possible settings are unknown. Shared trees make a forest
-# so cheap to score that we can try *every* setting. By the end you will know how near each
-# optimizer comes to the true optimum, and whether coming nearer helps on new blasts.
+# Usually nobody can say, because the best possible settings are unknown. But blastkit grows a
+# forest's trees once and reuses them for every candidate, which makes it so cheap to score that we
+# can try *every* setting. By the end you will know how near each optimizer comes to the true
+# optimum, and whether coming nearer helps on new blasts.
 
 # %% tags=["parameters"]
 data_file = None  # your CSV or Excel file; None uses the synthetic stand-in of paper 1
@@ -168,9 +169,9 @@ page.figure(
 # %%
 picked = {run: -test_score(trace.best_params) for run, trace in traces.items()}
 on_test = pd.Series(picked).unstack(0)[list(names)].rename(columns=names)
-summary = pd.DataFrame({"Mean regret (%)": final.mean(), "Its standard error": final.sem()})
+summary = pd.DataFrame({"Mean regret (%)": final.mean(), "± (SE)": final.sem()})
 summary[f"Test RMSE above the optimum's ({study.unit})"] = on_test.mean() - test_rmse[shape, size]
-summary["Its SD over seeds"] = on_test.std()
+summary["± (SD)"] = on_test.std()
 page.table(
     summary,
     f"How each optimizer's choices do on the test rows, on average. The true optimum scores "
@@ -181,10 +182,9 @@ page.table(
 every = pd.DataFrame({"cv": cv_rmse.ravel(), "test": test_rmse.ravel()})
 leaders = every.nsmallest(len(every) // 20, "cv")
 link = {"all": every.corr("spearman").iloc[0, 1], "leaders": leaders.corr("spearman").iloc[0, 1]}
-sample = every.sample(min(4000, len(every)), random_state=seed)
 page.figure(
-    search.carry_over(sample["cv"], sample["test"], study.unit),
-    f"A sample of the candidates. The rank correlation is {link['all']:.2f} over all of them, and "
+    search.carry_over({"All candidates": every, "The best 5%": leaders}, study.unit),
+    f"Samples of the candidates. The rank correlation is {link['all']:.2f} over all of them, and "
     f"{link['leaders']:.2f} among the best 5%, which is where optimizers compete.",
 )
 
@@ -217,7 +217,11 @@ pull = pd.DataFrame(
         for heading, centre in (("Minimum at 0", 0), ("Minimum at 3", 3))
     }
 )
-page.table(pull.map("{:.0e}".format), "Median lowest value in 2,000 evaluations.", synthetic=False)
+page.table(
+    np.log10(pull).round(),
+    "The median lowest value in 2,000 evaluations, as a power of ten. Lower is better.",
+    synthetic=False,
+)
 
 # %% [markdown]
 # A forest's best settings have no reason to lie at zero, so the left column promises nothing about

@@ -66,7 +66,7 @@ def supported_surface(
     """Partial dependence on two inputs, with a cross wherever no case lies near."""
     dependence = partial_dependence(model, X, pair, points=8, output=output)
     first, second = np.meshgrid(*dependence.grid, indexing="ij")
-    figure, axis = plt.subplots()
+    figure, axis = plt.subplots(figsize=(WIDTH_IN, 2.8))
     mesh = axis.pcolormesh(first, second, dependence.average)
     unseen = ~dependence.supported
     axis.plot(first[~unseen], second[~unseen], "o", color="white", mec="black", label="Has cases")
@@ -81,8 +81,8 @@ def supported_surface(
 
 def drawn_tree(tree: Any, inputs: Sequence[str], levels: int = 3) -> Figure:
     """The first levels of a fitted scikit-learn tree."""
-    figure, axis = plt.subplots(figsize=(1.3 * WIDTH_IN, 1.25 * (levels + 1)))
-    names = [fill(describe(name).words, 14) for name in inputs]
+    figure, axis = plt.subplots(figsize=(WIDTH_IN, 1.3 * (levels + 1)))
+    names = [fill(label(name), 14) for name in inputs]
     plot_tree(
         tree,
         max_depth=levels,
@@ -90,7 +90,7 @@ def drawn_tree(tree: Any, inputs: Sequence[str], levels: int = 3) -> Figure:
         impurity=False,
         filled=True,
         precision=2,
-        fontsize=8,
+        fontsize=8.5,
         ax=axis,
     )
     return figure

@@ -127,10 +127,13 @@ def response_curves(
     values = np.geomspace(X[varied].min() / 2, X[varied].max() * 1.5, 150)
     plans = pd.DataFrame([X.median()] * len(values)).assign(**{varied: values})
     figure, axis = plt.subplots()
-    axis.axvspan(X[varied].min(), X[varied].max(), color="#eeeeee", label="Recorded range")
+    axis.axvspan(values[0], X[varied].min(), color="#eeeeee", label="Outside the records")
+    axis.axvspan(X[varied].max(), values[-1], color="#eeeeee")
     axis.scatter(X[varied], y, s=8, color="#777777", label="Training rows")
     for name, model in models.items():
         axis.plot(values, _predict(model, plans), label=name)
-    axis.set(xlabel=label(varied), ylabel=label(target), ylim=(0, 3 * np.max(y)))
+    axis.set(
+        xlabel=label(varied), ylabel=label(target), xlim=values[[0, -1]], ylim=(0, 3 * np.max(y))
+    )
     axis.legend()
     return figure

@@ -12,11 +12,12 @@ from blastkit.plots.theme import COLOURS, GUIDE, panels
 _DASHES = ("-", "--", "-.", ":")
 
 
-def curves(groups: Mapping[str, Mapping[str, pd.Series]], x_label: str, y_label: str) -> Figure:
+def curves(
+    groups: Mapping[str, Mapping[str, pd.Series]], x_label: str, y_label: str, **shared: bool
+) -> Figure:
     """A titled panel for each group of named curves."""
-    figure, axes = panels(
-        len(groups), 2 if len(groups) == 4 else 3, 2.8 if len(groups) > 1 else 3.6
-    )
+    columns, height_in = 2 if len(groups) == 4 else 3, 2.8 if len(groups) > 1 else 3.6
+    figure, axes = panels(len(groups), columns, height_in, **shared)
     for axis, (title, named) in zip(axes, groups.items(), strict=True):
         for number, (name, curve) in enumerate(named.items()):
             axis.plot(curve.index, curve.to_numpy(), _DASHES[number % len(_DASHES)], label=name)
@@ -58,9 +59,11 @@ def spread_by_group(
     return figure
 
 
-def carry_over(cv_error: pd.Series, test_error: pd.Series, unit: str) -> Figure:
-    """Each candidate's cross-validated error against its error on the test rows."""
-    figure, axis = plt.subplots()
-    axis.scatter(cv_error, test_error, s=6, alpha=0.35, linewidths=0)
-    axis.set(xlabel=f"Cross-validated RMSE ({unit})", ylabel=f"Test RMSE ({unit})")
+def carry_over(groups: Mapping[str, pd.DataFrame], unit: str) -> Figure:
+    """A panel for each group of candidates: the error in columns ``cv`` and ``test``."""
+    figure, axes = panels(len(groups), 2, 3.2)
+    for axis, (title, errors) in zip(axes, groups.items(), strict=True):
+        shown = errors.sample(min(3000, len(errors)), random_state=0)
+        axis.scatter(shown["cv"], shown["test"], s=6, alpha=0.35, linewidths=0)
+        axis.set(title=title, xlabel=f"Cross-validated RMSE ({unit})", ylabel=f"Test RMSE ({unit})")
     return figure

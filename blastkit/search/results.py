@@ -30,10 +30,10 @@ def fold_scores(search: Any) -> np.ndarray:
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
-    """Settings on one line, for a table.
+    """Settings for a table, in which lines break only between them.
 
-    >>> settings_text({"svr__C": 144.9448, "max_features": None})
-    'C = 145, max_features = None'
+    >>> settings_text({"svr__C": 144.9448, "max_features": None}).split()
+    ['C', '=', '145,', 'max_features', '=', 'None']
     """
 
     def text(value: Any) -> str:
@@ -41,4 +41,6 @@ def settings_text(settings: Mapping[str, Any]) -> str:
             return f"{value:.3g}"
         return type(value).__name__ if hasattr(value, "fit") else str(value)
 
-    return ", ".join(f"{_short(name)} = {text(value)}" for name, value in settings.items())
+    return ", ".join(
+        f"{_short(name)} = {text(value)}".replace(" ", "\u00a0") for name, value in settings.items()
+    )
