@@ -35,6 +35,8 @@ sphinx:
       navbar_persistent: []
       use_fullscreen_button: false
     myst_heading_anchors: 3
+    default_role: literal
     napoleon_use_ivar: true
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
+    smartquotes_action: qe  # "--out" must not become a dash

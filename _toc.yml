@@ -21,7 +21,7 @@ parts:
       - glob: site*
       - file: blast_design
       - file: tuning
-      - glob: equations*
+      - file: equations
       - file: explorers
       - glob: results*
       - glob: benchmarks*

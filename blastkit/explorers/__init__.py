@@ -1,9 +1,10 @@
 """Charts with controls: precomputed for a rendered page, and recomputed live in JupyterLab."""
 
 from blastkit.explorers.charge import charge_explorer
-from blastkit.explorers.core import Control, Explorer
 from blastkit.explorers.dependence import partial_dependence_explorer
 from blastkit.explorers.equations import equation_explorer
+from blastkit.explorers.explorer import Explorer
+from blastkit.explorers.pieces import Control
 from blastkit.explorers.replay import search_replay
 from blastkit.explorers.shapley import shap_explorer
 from blastkit.explorers.what_if import what_if_explorer

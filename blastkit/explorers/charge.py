@@ -9,8 +9,9 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from blastkit.explain import sample_rows
-from blastkit.explorers.core import Control, Explorer, Spec, figures
+from blastkit.explorers.explorer import Explorer
 from blastkit.explorers.marks import BLUE, GREY, RED, UNSEEN, axis, chart, layer
+from blastkit.explorers.pieces import Control, Spec, figures
 from blastkit.explorers.subject import amount
 from blastkit.quantities import describe, label
 

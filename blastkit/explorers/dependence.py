@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from blastkit.explain import Dependence, partial_dependence
-from blastkit.explorers.core import Control, Explorer, Spec, menu
+from blastkit.explorers.explorer import Explorer
 from blastkit.explorers.marks import BLUE, GREY, axis, cells, chart, heat_map, layer, shade
+from blastkit.explorers.pieces import Control, Spec, menu
 from blastkit.explorers.subject import Subject, amount
 from blastkit.progress import is_headless
 from blastkit.quantities import describe

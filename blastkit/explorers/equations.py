@@ -5,8 +5,9 @@ import pandas as pd
 
 from blastkit.errors import InputError
 from blastkit.explain import sample_rows
-from blastkit.explorers.core import Control, Explorer, Spec, menu
+from blastkit.explorers.explorer import Explorer
 from blastkit.explorers.marks import BLUE, DASHED, GREY, RED, axis, chart, layer
+from blastkit.explorers.pieces import Control, Spec, menu
 from blastkit.explorers.subject import amount
 from blastkit.quantities import describe, label
 

@@ -1,6 +1,6 @@
 """An explorer as ipywidgets: parts are computed when a control moves."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from math import ceil, floor, log10
 from typing import Any
@@ -10,7 +10,7 @@ import ipywidgets
 import traitlets
 
 from blastkit.explorers import assets
-from blastkit.explorers.core import Control, Explorer, plain
+from blastkit.explorers.pieces import Control, Part, Spec, plain
 
 _LEAST_STEPS = 300
 
@@ -23,28 +23,31 @@ class _Charts(anywidget.AnyWidget):
     shown = traitlets.Dict().tag(sync=True)
 
 
-def live_widget(explorer: Explorer) -> ipywidgets.VBox:
+def live_widget(
+    controls: Sequence[Control], parts: Mapping[str, Part], charts: Sequence[Spec], note: str
+) -> ipywidgets.VBox:
     """The controls, the formula if there is one, and the charts."""
-    return _LiveView(explorer).box
+    return _LiveView(controls, parts, _Charts(charts=list(charts), note=note)).box
 
 
 class _LiveView:
-    def __init__(self, explorer: Explorer) -> None:
-        self.explorer = explorer
-        self.values = explorer.values()
-        self.inputs = {control.name: _input(control) for control in explorer.controls}
+    def __init__(
+        self, controls: Sequence[Control], parts: Mapping[str, Part], charts: _Charts
+    ) -> None:
+        self.controls, self.parts, self.charts = controls, parts, charts
+        self.values: dict[str, Any] = {}
+        self.inputs = {control.name: _input(control) for control in controls}
         self.formula = ipywidgets.HTMLMath()
-        self.charts = _Charts(charts=list(explorer.charts), note=explorer.note)
         self.resetting = False
-        for control in explorer.controls:
+        for control in controls:
             self._reset(control)
             self.inputs[control.name].observe(
                 lambda change, name=control.name: self._moved(name, change["new"]), "value"
             )
         self._show(set(self.values), everything=True)
         layout = ipywidgets.Layout(flex_flow="row wrap")
-        controls = ipywidgets.Box(list(self.inputs.values()), layout=layout)
-        self.box = ipywidgets.VBox([controls, self.formula, self.charts])
+        panel = ipywidgets.Box(list(self.inputs.values()), layout=layout)
+        self.box = ipywidgets.VBox([panel, self.formula, self.charts])
 
     def _moved(self, name: str, value: Any) -> None:
         # The browser rounds a slider's start to its step and sends that back, which is no move.
@@ -52,7 +55,7 @@ class _LiveView:
         if self.resetting or (step and abs(value - self.values[name]) <= step / 2):
             return
         self.values[name] = value
-        followers = [control for control in self.explorer.controls if control.follows == name]
+        followers = [control for control in self.controls if control.follows == name]
         for control in followers:
             self._reset(control)
         self._show({name, *(control.name for control in followers)})
@@ -64,7 +67,7 @@ class _LiveView:
 
     def _show(self, moved: set[str], everything: bool = False) -> None:
         fresh = {name: plain(self.values[name]) for name in moved}
-        for name, part in self.explorer.parts.items():
+        for name, part in self.parts.items():
             if everything or moved.intersection(part.needs):
                 fresh[name] = plain(part(self.values))
         if "formula" in fresh:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blastkit.explorers.core import Spec
+from blastkit.explorers.pieces import Spec
 from blastkit.plots.theme import COLOURS, GUIDE
 
 BLUE, RED, GREEN = COLOURS[:3]

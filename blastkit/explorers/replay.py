@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from blastkit.explorers.core import Control, Explorer, figures, menu
+from blastkit.explorers.explorer import Explorer
 from blastkit.explorers.marks import RED, cells, chart, heat_map, layer, shade
+from blastkit.explorers.pieces import Control, figures, menu
 from blastkit.progress import is_headless
 
 _ITERATIONS_ON_A_PAGE = 40

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from blastkit.explain.shapley import MAX_EXACT_INPUTS, ShapleyExplainer, predictions_per_row
-from blastkit.explorers.core import Explorer, Spec, menu
+from blastkit.explorers.explorer import Explorer
 from blastkit.explorers.marks import BLUE, DASHED, HOVER, RED, axis, chart, layer, shade
+from blastkit.explorers.pieces import Spec, menu
 from blastkit.explorers.subject import Subject, amount
 from blastkit.progress import is_headless
 from blastkit.quantities import describe

@@ -5,13 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any
 
-from blastkit.explorers.core import Control, Explorer, plain
+from blastkit.explorers.pieces import Control, Part, Spec, plain
 
 #: Marks HTML that needs the script and style of :mod:`blastkit.explorers.assets`.
 EXPLORER_CLASS = "blastkit-explorer"
 
 
-def static_html(explorer: Explorer) -> str:
+def static_html(
+    title: str,
+    controls: Sequence[Control],
+    parts: Mapping[str, Part],
+    charts: Sequence[Spec],
+    note: str,
+) -> str:
     """The explorer's description as JSON, in an element that ``page.js`` brings to life."""
     # Most columns repeat from one setting to the next, so tables point into one list of them.
     columns: dict[tuple[Any, ...], int] = {}
@@ -23,27 +29,27 @@ def static_html(explorer: Explorer) -> str:
         return {name: columns.setdefault(tuple(c), len(columns)) for name, c in value.items()}
 
     def tabulated(compute: Callable[[Mapping[str, Any]], Any], needs: Sequence[Any]) -> Any:
-        controls = [control for control in explorer.controls if control.name in needs]
-        return {"needs": [c.name for c in controls], "values": _nested(compute, controls, {})}
+        needed = [control for control in controls if control.name in needs]
+        return {"needs": [c.name for c in needed], "values": _nested(compute, needed, {})}
 
     description = {
         "controls": [
             {"name": control.name, "label": control.label, "kind": control.kind}
             | tabulated(lambda values, c=control: _offer(c, values), [control.follows])  # type: ignore[misc]
-            for control in explorer.controls
+            for control in controls
         ],
         "parts": {
             name: tabulated(lambda values, part=part: packed(part(values)), part.needs)  # type: ignore[misc]
-            for name, part in explorer.parts.items()
+            for name, part in parts.items()
         },
         "columns": list(columns),
-        "charts": explorer.charts,
-        "note": explorer.note,
+        "charts": charts,
+        "note": note,
     }
     # With "<" escaped, no header from a user's file can end the script element.
     data = json.dumps(description, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     return (
-        f'<div class="{EXPLORER_CLASS}" role="group" aria-label="{escape(explorer.title)}">'
+        f'<div class="{EXPLORER_CLASS}" role="group" aria-label="{escape(title)}">'
         f'<script type="application/json">{data}</script>'
         "<p>This explorer works in the HTML page. In JupyterLab, run the notebook to use it.</p>"
         "</div>"

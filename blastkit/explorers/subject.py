@@ -9,7 +9,7 @@ import pandas as pd
 from blastkit.errors import InputError
 from blastkit.explain import partial_dependence, sample_rows
 from blastkit.explain.rows import as_numbers, predict_rows
-from blastkit.explorers.core import Control, figures, menu
+from blastkit.explorers.pieces import Control, figures, menu
 from blastkit.quantities import TARGETS, describe, label
 
 _ROW_IS = {"column": "Column", "ppv": "Reading", "airblast": "Reading"}

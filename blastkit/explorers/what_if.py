@@ -10,8 +10,9 @@ import pandas as pd
 
 from blastkit.explain.dependence import near_records
 from blastkit.explain.rows import predict_rows
-from blastkit.explorers.core import Control, Explorer, Part, Spec
+from blastkit.explorers.explorer import Explorer
 from blastkit.explorers.marks import BLUE, RED, UNSEEN, axis, chart, layer
+from blastkit.explorers.pieces import Control, Part, Spec
 from blastkit.explorers.subject import Subject, amount
 from blastkit.progress import is_headless
 from blastkit.quantities import describe, in_words

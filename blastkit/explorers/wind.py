@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from blastkit.errors import InputError
-from blastkit.explorers.core import Control, Explorer, Spec, menu
+from blastkit.explorers.explorer import Explorer
 from blastkit.explorers.marks import BLUE, RED, UNSEEN, axis, chart, layer, number, shade
+from blastkit.explorers.pieces import Control, Spec, menu
 
 _SECTOR_DEG = 15
 _RINGS = 7
