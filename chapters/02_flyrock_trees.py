@@ -379,8 +379,8 @@ page.say(
     f"single tree's is {rmse['DT']:.1f} {study.unit}.\n"
     f"- XGBoost's test RMSE is {rmse['XGBoost, published']:.1f} {study.unit} with the published "
     f"settings and {rmse['XGBoost']:.1f} {study.unit} with the searched ones. For the longest "
-    f"training throw, {train.y.max():.0f} {study.unit}, they predict {booster.predict(longest)[0]:.0f} "
-    f"and {models['XGBoost'].predict(longest)[0]:.0f} {study.unit}.\n"
+    f"training throw, {train.y.max():.0f} {study.unit}, they predict "
+    f"{booster.predict(longest)[0]:.0f} and {models['XGBoost'].predict(longest)[0]:.0f} {study.unit}.\n"
     f"- The rank total puts {ranks.index[0]} first; test RMSE alone puts "
     f"{rmse[list(models)].idxmin()} first.\n"
     f"- Averaged over the models, {in_words([shares.mean(axis=1).idxmax()])} matters most."
@@ -401,8 +401,8 @@ page.record(
 #
 # - RF and AdaBoost are regressors, so entropy and SAMME do not apply. Our boosting curves compare
 #   the two weak learners instead of the two SAMME variants.
-# - Settings come from a cross-validated search. For XGBoost it tries only the DART booster, and also
-#   tries no cap.
+# - Settings come from a cross-validated search. For XGBoost it tries only the DART booster, and
+#   also tries no cap.
 # - The searched models are the ones that we explain, because the cap hides the longest throws.
 #
 # ## Run it on your own blasts

@@ -312,8 +312,8 @@ best_knn = max((n for n in tuned if "KNN" in n), key=lambda name: tuned[name].be
 shown = {name: models[name] for name in (best_knn, "USBM", "RF", "SVR")}
 page.figure(
     fit.response_curves(shown, train.X, train.y, "distance_m", study.target),
-    "Predictions against distance, with the other inputs at their medians. In the grey on the left, "
-    "only the law has a physical reason to keep rising.",
+    "Predictions against distance, with the other inputs at their medians. In the grey on the "
+    "left, only the law has a physical reason to keep rising.",
 )
 
 # %% [markdown]
