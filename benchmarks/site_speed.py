@@ -4,11 +4,10 @@ statsmodels' mixed model with a random effect per blast alone. Needs Linux or ma
 python benchmarks/site_speed.py
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+from measure import python_cost
 
 from blastkit.site.simulation import SyntheticSite
 
@@ -26,14 +25,8 @@ smf.mixedlm(formula, pandas.read_csv(sys.argv[1]), groups="blast_id").fit()
 
 def cost(*words: object) -> str:
     """Run Python with these arguments, and describe what it used."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    _, status, usage = os.wait4(
-        subprocess.Popen([sys.executable, *map(str, words)], **quiet).pid, 0
-    )
-    if status:
-        raise RuntimeError(f"{words} failed")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {megabytes:.0f} MB"
+    used = python_cost(*words)
+    return f"{used.cpu_s:.1f} s, {used.peak_mb:.0f} MB"
 
 
 if __name__ == "__main__":
@@ -46,6 +39,5 @@ if __name__ == "__main__":
             fit = cost("-m", "blastkit", "fit", records, "--hazard", "ppv", "--out", model)
             predict = cost("-m", "blastkit", "predict", model, records)
             size = f"{model.stat().st_size / 1000:.0f} kB"
-            print(
-                f"| {name} | {len(table):,} | {fit} | {predict} | {size} | {cost('-c', PEER, records)} |"
-            )
+            peer = cost("-c", PEER, records)
+            print(f"| {name} | {len(table):,} | {fit} | {predict} | {size} | {peer} |")

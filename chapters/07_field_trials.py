@@ -16,26 +16,28 @@
 # A model earns its keep on the next blast, at a house where nobody has measured, or closer to the
 # shot than any record. Do the papers' models hold up there? And how high could a reading be?
 #
-# This chapter puts them, the classical laws and blastkit's site model through the same trials on
-# real measurements. By the end you will be able to choose the split that matches your question,
-# test a model in the near field, and check whether a 95% bound deserves its name.
+# This chapter runs the same trials on real measurements for three kinds of model: the papers'
+# learners, the classical laws and blastkit's site model. By the end you will be able to choose the
+# split that matches your question, test a model in the near field, and check whether a 95% bound
+# deserves its name.
 
 # %% tags=["parameters"]
 data_file = None  # your CSV or Excel file; None uses every real set that is present
 sheet = None
 columns = {}  # for example {"distance_m": "Range"}
 units = {}  # for example {"ppv_mm_s": "in/s"}
-hazard = None  # ppv, airblast, flyrock, fragmentation or column; by default the first in your file
+hazard = None  # such as "airblast"; by default the first in your file
 target = None
 inputs = None
 group = None  # by default, the blast
 seed = 0
-repeats = 2  # shuffles of the main trial, which holds out whole blasts, sites or studies
+repeats = 2  # shuffles of the main trial (whole blasts, sites or studies)
 other_repeats = 1  # shuffles of the other trials
-folds_used = None  # a number runs only the first folds of each trial, for a quick look
+folds_used = None  # a number runs only the first folds of each trial
 trees = 60
 
 # %% tags=["hide-input"]
+import re
 import warnings
 from functools import partial
 
@@ -55,6 +57,7 @@ from xgboost import XGBRegressor
 
 from blastkit import InputError, KernelKNNRegressor, SiteModel, SwarmSearchCV, load_study
 from blastkit.data.field import FIELD_SETS
+from blastkit.data.reader.reading import row_list
 from blastkit.laws.attenuation import LAWS, find_law, to_log
 from blastkit.models.attenuation import AttenuationLaw, NoAttenuationWarning
 from blastkit.page import Page
@@ -76,7 +79,7 @@ warnings.simplefilter("ignore", NoAttenuationWarning)
 # None of these sets is the data of the five papers, which is unpublished. The fragmentation blasts
 # come with the book. The others state no licence, so you fetch them from their owners.
 
-# %%
+# %% tags=["hide-input"]
 offered = [found for name, found in FIELD_SETS.items() if name != "seismograph_log"]
 if data_file:
     reading = {"sheet": sheet, "columns": columns, "units": units}
@@ -94,13 +97,13 @@ absent = [] if data_file else [found.title for found in offered if not found.ava
 if data_file:
     page.data(own)
 else:
-    origins = {f.title: (f.content, f.credit, f.file.status) for f in offered}
-    origins = pd.DataFrame(origins, ["Content", "Credit", "Status"]).T
-    page.table(origins, "`blastkit data list` gives each file's address and licence.")
+    origins = {f.title: (f.content, re.sub(r"(?<=\d\)),.*", "", f.credit)) for f in offered}
+    origins = pd.DataFrame(origins, ["Content", "Credit"]).T
+    page.table(origins, "`blastkit data list` gives each set's full credit and licence.")
     for name, study in studies.items():
         if study.set_aside:
-            reasons = "; ".join(f"row {row['row']}, {row['reason']}" for row in study.set_aside)
-            page.say(f"Set aside from {name}: {reasons}.")
+            left = pd.DataFrame(study.set_aside)
+            page.say(f"{name} leaves out {row_list(left['row'])}: {', '.join(left['reason'])}.")
 if absent:
     page.say(
         f"**Absent from this run: {', '.join(absent)}.** To include them, run "
@@ -112,7 +115,9 @@ if absent:
 #
 # The papers' learners get every advantage that we can give them. They predict the logarithm of the
 # measurement from the logarithms of the inputs, and they see the coordinates. A regression in those
-# logarithms is the product of powers that paper 4 calls MNLR.
+# logarithms is the product of powers that the airblast study calls MNLR. The tuned forests and SVR
+# come from the first flyrock study, the other trees from the second, PSO-KNN from the vibration
+# study and the ANN from the column study.
 
 
 # %%
@@ -182,8 +187,8 @@ def site_model(train, test):
 
 
 # %% [markdown]
-# The site model starts from the law and adds a correction $g$ for the design inputs $z$, with
-# effects $s$ of the station and $u$ of the blast:
+# The site model starts from the law and adds a correction $g$ for the design inputs $z$. Here $s$
+# is the station's effect, $u$ the blast's, and $\varepsilon$ what remains in one reading.
 #
 # $$\ln y = \ln K - b \ln \frac{R}{\sqrt{Q}} + g(R, Q, z) + s + u + \varepsilon$$
 #
@@ -191,7 +196,7 @@ def site_model(train, test):
 # as it helps on held-out blasts. It can never fall as the charge rises or the distance shrinks. Its
 # bound comes from its own held-out errors, and widens where the records end.
 
-# %%
+# %% tags=["hide-input"]
 waves = {n: s for n, s in studies.items() if trials.subject_of(s) in ("ppv", "airblast")}
 shown = next((name for name in waves if "station_id" in waves[name].table), next(iter(waves), None))
 records = trials.site_table(waves[shown]) if shown else KINDS["stations differ"].records(seed)
@@ -218,7 +223,7 @@ except InputError as refusal:
 # | Near field | Trained on other blasts' far readings, can it predict the nearest fifth? |
 
 
-# %%
+# %% tags=["hide-input"]
 def splits(study):
     table, groups, subject = study.table, study.groups, trials.subject_of(study)
     main = {"site": "whole sites", "study": "whole studies"}.get(study.group, "whole blasts")
@@ -243,7 +248,7 @@ def splits(study):
 # that trial.
 
 
-# %%
+# %% tags=["hide-input"]
 def contenders(subject, split):
     chosen = {"Site model": site_model} if subject in HAZARDS else {}
     if subject in ("ppv", "airblast"):
@@ -277,12 +282,12 @@ if folds_used:
 # We score by mean squared log error (MSLE), which counts a miss by a factor of two the same near
 # the shot and far from it. An MSLE of 0.1 is a typical miss of about 37%.
 
-# %%
+# %% tags=["hide-input"]
 errors = scores[scores["metric"] == "MSLE"]
 figure = plots.by_model(errors[errors["split"] != "near field"], "Mean squared log error")
-page.figure(figure, "Further left is better. A wide gap between marks is a score won by memory.")
+page.figure(figure, "Error under each split. A wide gap between marks is a score won by memory.")
 
-# %%
+# %% tags=["hide-input"]
 main_split = {name: next(iter(splits(study))) for name, study in studies.items()}
 main = pd.DataFrame({name: results.loc[name].loc[s, "MSLE"] for name, s in main_split.items()})
 page.table(
@@ -290,16 +295,19 @@ page.table(
     "MSLE with whole blasts held out; for fragmentation whole sites, for columns whole studies.",
 )
 
-# %%
-for name, split in main_split.items():
+# %% tags=["hide-input"]
+flattery = {}
+for name in main_split:
     if (name, "random rows") in tested:
-        by_rows = results.loc[name].loc["random rows", "MSLE"]
-        best = by_rows[by_rows.index.isin(learners)].idxmin()
-        page.say(
-            f"On {name}, random rows favour {best}, at {by_rows[best]:.3f}. With {split} held out "
-            f"it scores {main.loc[best, name]:.3f}, or {main.loc[best, name] / by_rows[best]:.1f} "
-            "times that."
-        )
+        by_rows = results.loc[name].loc["random rows", "MSLE"].filter(learners)
+        best = by_rows.idxmin()
+        flattery[name] = best, by_rows[best], main.loc[best, name]
+if flattery:
+    headings = ["Best on random rows", "Its MSLE there", "With whole groups held out"]
+    table = pd.DataFrame.from_dict(flattery, "index", columns=headings)
+    page.table(table.round(3), "The learner that random rows would choose, and how it then fares.")
+    growth = table[headings[2]] / table[headings[1]]
+    page.say(f"Its error grows most on {growth.idxmax()}, by a factor of {growth.max():.1f}.")
 
 # %% [markdown]
 # ## Closer than any record
@@ -307,11 +315,21 @@ for name, split in main_split.items():
 # A forest or a KNN model averages past readings, so it cannot predict more than the largest that it
 # has seen. The strongest shaking lies exactly there.
 
-# %%
+# %% tags=["hide-input"]
 near = scores[(scores["split"] == "near field") & (scores["metric"] == "median_ratio")]
 if len(near):
     figure = plots.by_model(near, "Predicted / measured, median over the nearest fifth", guide=1)
-    page.figure(figure, "Left of the dashed line, a model promises less than was measured.")
+    page.figure(figure, "Near-field predictions. Left of the line, a model promises too little.")
+    for name, rows in near.groupby("set", sort=False):
+        ratio = rows.set_index("model")["value"]
+        averaging = ratio.drop(["SVR", "MNLR", "ANN"]).filter(learners)
+        others = ratio.filter(["USBM", "Site model"])
+        page.say(
+            f"**{name}**: trees and KNN predict {averaging.min():.2f} to {averaging.max():.2f} "
+            f"times what was measured ({', '.join(f'{m}: {r:.2f}' for m, r in others.items())})."
+        )
+    if (near.query("model in ['USBM', 'Site model']")["value"] < 1).any():
+        page.say("Even the median of a law or site model can fall short here. Design to a bound.")
 else:
     page.say("This trial needs vibration or airblast records, and this run has none.")
 
@@ -323,15 +341,19 @@ else:
 # loss*, which charges 0.95 for each unit that a log reading lies above the bound and 0.05 for each
 # unit below. The true 95th percentile minimises it.
 
-# %%
+# %% tags=["hide-input"]
 bounded = results.query("model in ['Site model', 'USBM'] and split != 'random rows'")
 if len(bounded):
-    caption = "Bars are 95% intervals from resampling whole blasts: few blasts prove little."
+    caption = "Coverage of each bound, with a 95% interval by blast. Few blasts prove little."
     page.figure(plots.coverage(bounded.rename(index={"USBM": "Classical line"})), caption)
+    for model, words in {"USBM": "The classical line", "Site model": "The site model"}.items():
+        if len(covered := bounded["coverage"][bounded.index.isin([model], "model")]):
+            name, split, _ = covered.idxmin()
+            page.say(f"{words} covers {covered.min():.0%} at worst ({name}, {split}).")
 else:
     page.say("Bounds need vibration, airblast or flyrock records, and this run has none.")
 
-# %%
+# %% tags=["hide-input"]
 versus_law = {}
 for (name, split), rows in bounded.groupby(["set", "split"], sort=False):
     if len(rows) == 2:
@@ -352,7 +374,7 @@ if versus_law:
 # The best of nine learners is picked after the fact, which favours it. A difference smaller than
 # its standard error settles nothing.
 
-# %%
+# %% tags=["hide-input"]
 leads = []
 for name, split in main_split.items():
     sentence = f"**{name}**, {split} held out: {main[name].idxmin()} has the lowest error."

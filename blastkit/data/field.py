@@ -162,7 +162,7 @@ FIELD_SETS = {
         units=_BRAZIL_UNITS,
     ),
     "granite_flyrock": FieldSet(
-        "Granite flyrock", "flyrock", _FLYROCK, "262 blasts, probably real", "measurer not stated"
+        "Granite flyrock", "flyrock", _FLYROCK, "262 blasts, probably real", "source not stated"
     ),
     "fragmentation": FieldSet(
         "Fragmentation",
@@ -185,7 +185,7 @@ FIELD_SETS = {
         "ppv",
         _LOG,
         "128 readings that do not attenuate, so a fit must refuse them",
-        "measurer not stated",
+        "source not stated",
         columns={"blast_id": "A", "station_id": "B", "distance_m": "C", "charge_per_delay_kg": "D"},
     ),
 }

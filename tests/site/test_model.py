@@ -142,9 +142,11 @@ def test_one_station_cannot_vouch_for_another_place():
     assert "too few stations" in site.summary()
 
 
-def test_recurring_distances_count_as_stations():
+@pytest.mark.parametrize("wander", [0, 0.03])
+def test_recurring_distances_count_as_stations(wander):
     table = KINDS["three stations"].records()
-    table["distance_m"] = table.groupby("station_id")["distance_m"].transform("mean").round()
+    usual_m = table.groupby("station_id")["distance_m"].transform("mean").round()
+    table["distance_m"] = usual_m * (1 + wander * np.sin(table.index))
     site = SiteModel().fit(table[["blast_id", "charge_per_delay_kg", "distance_m", "ppv_mm_s"]])
     assert len(site.stations) == 3
 

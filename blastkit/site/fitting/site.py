@@ -18,6 +18,7 @@ from blastkit.site.reach import SAME_PLACE_M, with_scaled_distance
 
 MAX_FLYROCK_RECORDS = 5000
 _RECURRENCES = 5
+_BAND_GAP = 0.1  # in the log of the distance
 _FREQUENCIES = ("frequency_hz", "longitudinal_hz", "transverse_hz", "vertical_hz")
 _HOLE_DETAILS = (
     "charge_length_m",
@@ -104,10 +105,20 @@ def _stations(table: pd.DataFrame, hazard: str, measured: ft.Features) -> np.nda
         )
         unnamed = (names == "") & ~np.isnan(east + north)
         names[unnamed] = [f"E{x:.0f} N{y:.0f}" for x, y in np.column_stack([east, north])[unnamed]]
-    distances_m = measured[ft.DISTANCE]
-    if (names == "").all() and len(np.unique(distances_m)) * _RECURRENCES <= len(table):
-        names[:] = [f"at {distance:g} m" for distance in distances_m]
-    return names
+    return _recurring(measured[ft.DISTANCE]) if (names == "").all() else names
+
+
+def _recurring(distances_m: np.ndarray) -> np.ndarray:
+    """Names for distances that repeat, or else fall in a few tight bands; "" if they do neither."""
+    distinct_m, band = np.unique(distances_m, return_inverse=True)
+    if len(distinct_m) * _RECURRENCES > len(band):
+        gaps = np.diff(np.log(distinct_m))
+        wide = gaps > _BAND_GAP
+        if (wide.sum() + 1) * _RECURRENCES > len(band) or gaps[wide].sum() < gaps.sum() / 2:
+            return np.full(len(band), "", dtype=object)
+        band = np.append(0, np.cumsum(wide))[band]
+    usual_m = pd.Series(distances_m).groupby(band).transform("median")
+    return np.array([f"at {distance:g} m" for distance in usual_m], dtype=object)
 
 
 def _positions(
