@@ -36,7 +36,9 @@ sphinx:
       use_fullscreen_button: false
     myst_heading_anchors: 3
     default_role: literal
-    napoleon_use_ivar: true
+    # These two keep "low, high" as one entry.
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_param: false
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     smartquotes_action: qe  # "--out" must not become a dash

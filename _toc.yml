@@ -18,7 +18,7 @@ parts:
       - glob: chapters/0[6-9]_*
   - caption: Manual
     chapters:
-      - glob: site*
+      - file: site_models
       - file: blast_design
       - file: tuning
       - file: equations
