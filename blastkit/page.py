@@ -90,6 +90,14 @@ class Page:
                 )
             )
 
+    def sampled(self, sample: Study, whole: Study) -> None:
+        """Say so, if the searches use only a sample of the rows."""
+        if len(sample) < len(whole):
+            self.say(
+                f"To save time, choices are made on a random {len(sample):,} of these "
+                f"{len(whole):,} rows, in whole blasts or groups. `search_rows` sets how many."
+            )
+
     def record(self, study: Study, scores: pd.DataFrame, **findings: Any) -> None:
         """Store the results in the notebook, from where ``blastkit run`` writes results.json.
 

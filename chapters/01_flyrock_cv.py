@@ -2,8 +2,15 @@
 # jupyter:
 #   blastkit:
 #     profiles:
-#       quick: {population: 4, iterations: 2, grid_trees: [10], max_trees: 60, explained_rows: 15}
-#       paper: {}
+#       quick:
+#         population: 4
+#         iterations: 2
+#         grid_trees: [10]
+#         max_trees: 60
+#         explained_rows: 15
+#         search_rows: 250
+#       paper:
+#         search_rows: null
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blastkit
@@ -34,6 +41,7 @@ target = None  # by default, flyrock distance
 inputs = None  # by default, every known input in the file
 group = None  # by default, the blast
 seed = 0
+search_rows = 600  # a larger table is sampled for the searches; None uses all of it
 test_share = 0.2
 keep_inputs = 5
 grid_trees = [100, 200]
@@ -49,7 +57,6 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 from scipy.stats import loguniform
-from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.inspection import permutation_importance
 from sklearn.model_selection import cross_val_predict
@@ -67,7 +74,7 @@ from blastkit.metrics import r2_interval, score_models, score_table
 from blastkit.page import Page
 from blastkit.plots import data, explain, fit, importance, search
 from blastkit.quantities import in_words
-from blastkit.search import convergence, fold_scores, settings_text
+from blastkit.search import best_unfitted, convergence, fold_scores, settings_text
 from blastkit.validation import group_folds, selection_score
 
 # %% [markdown]
@@ -106,6 +113,8 @@ page.figure(
 # %%
 train, test = study.split(test_share, seed)
 page.say(f"We train on {len(train)} rows and test on {len(test)}.")
+tuning = train.sample(search_rows, seed)
+page.sampled(tuning, train)
 
 # %% [markdown]
 # ## Which inputs matter?
@@ -119,14 +128,14 @@ page.say(f"We train on {len(train)} rows and test on {len(test)}.")
 forest = RandomForestRegressor(max(grid_trees), random_state=seed)
 rmse = "neg_root_mean_squared_error"
 rises = []
-for fitted, held in group_folds(train.groups, 3, seed):
-    forest.fit(train.X.iloc[fitted], train.y.iloc[fitted])
-    rows = train.X.iloc[held], train.y.iloc[held]
+for fitted, held in group_folds(tuning.groups, 3, seed):
+    forest.fit(tuning.X.iloc[fitted], tuning.y.iloc[fitted])
+    rows = tuning.X.iloc[held], tuning.y.iloc[held]
     rises.append(permutation_importance(forest, *rows, scoring=rmse, random_state=seed))
 
 # %%
 ranking = pd.DataFrame(index=train.inputs)
-ranking["Impurity importance"] = forest.fit(train.X, train.y).feature_importances_
+ranking["Impurity importance"] = forest.fit(tuning.X, tuning.y).feature_importances_
 ranking[f"Rise in RMSE when shuffled ({study.unit})"] = np.mean(
     [rise.importances_mean for rise in rises], axis=0
 )
@@ -134,7 +143,7 @@ page.figure(importance.importance_bars(ranking), "An input that is low on both c
 
 # %%
 kept = ranking.rank().mean(axis=1).nlargest(keep_inputs).index.tolist()
-train, test = train.with_inputs(kept), test.with_inputs(kept)
+train, tuning, test = (rows.with_inputs(kept) for rows in (train, tuning, test))
 page.say(f"By their average rank on the two measures, we keep {in_words(kept)}.")
 
 # %% [markdown]
@@ -146,8 +155,8 @@ page.say(f"By their average rank on the two measures, we keep {in_words(kept)}."
 
 # %%
 estimators = {
-    "RF": RandomForestRegressor(random_state=seed),
-    "ET": ExtraTreesRegressor(random_state=seed),
+    "RF": RandomForestRegressor(),
+    "ET": ExtraTreesRegressor(),
     "SVR": make_pipeline(StandardScaler(), SVR()),
 }
 forest_grid = {
@@ -167,9 +176,9 @@ grids = {"RF": forest_grid, "ET": forest_grid, "SVR": svr_grid}
 # $$\text{selection score} = \overline{R^2} - \overline{\mathrm{SD}}_\text{fold}$$
 
 # %%
-strategies = {f"{k}-fold": group_folds(train.groups, k, seed) for k in (3, 5, 7, 10)}
-strategies |= {f"{k}-fold, 5 repeats": group_folds(train.groups, k, seed, 5) for k in (3, 5)}
-arrays = train.X.to_numpy(), train.y.to_numpy()  # scikit-learn checks arrays faster than tables
+strategies = {f"{k}-fold": group_folds(tuning.groups, k, seed) for k in (3, 5, 7, 10)}
+strategies |= {f"{k}-fold, 5 repeats": group_folds(tuning.groups, k, seed, 5) for k in (3, 5)}
+arrays = tuning.X.to_numpy(), tuning.y.to_numpy()  # scikit-learn checks these faster than tables
 comparison = {}
 for name, estimator in estimators.items():
     for strategy, folds in strategies.items():
@@ -270,13 +279,10 @@ page.figure(
 # training folds, and keep those held-out errors for later.
 
 # %%
-models = {
-    run: clone(s.estimator).set_params(**s.best_params_).fit(train.X, train.y)
-    for run, s in searches.items()
-}
-common_folds = group_folds(train.groups, 5, seed + 1)
+models = {run: best_unfitted(s).fit(train.X, train.y) for run, s in searches.items()}
+common_folds = group_folds(tuning.groups, 5, seed + 1)
 errors = {
-    run: train.y - cross_val_predict(model, *arrays, cv=common_folds)
+    run: tuning.y - cross_val_predict(model, *arrays, cv=common_folds)
     for run, model in models.items()
 }
 best = min(errors, key=lambda run: np.mean(errors[run] ** 2))

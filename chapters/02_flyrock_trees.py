@@ -7,7 +7,11 @@
 #         round_counts: [10, 30]
 #         boosted_forest_trees: 2
 #         explained_rows: 15
-#       paper: {sampled_settings: 200, boosted_forest_trees: 20}
+#         search_rows: 250
+#       paper:
+#         sampled_settings: 200
+#         boosted_forest_trees: 20
+#         search_rows: null
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blastkit
@@ -34,6 +38,7 @@ target = None  # by default, flyrock distance
 inputs = None  # by default, every known input in the file
 group = None  # by default, the blast
 seed = 0
+search_rows = 600  # a larger table is sampled for the searches; None uses all of it
 test_share = 0.25
 sampled_settings = 24  # for each model; the paper tuned by trial and error
 round_counts = [50, 100, 200, 300]  # the numbers of trees or boosting rounds to search
@@ -58,7 +63,7 @@ from blastkit.metrics import rank_table, score_models, score_table
 from blastkit.page import Page
 from blastkit.plots import data, explain, fit, importance, search
 from blastkit.quantities import in_words
-from blastkit.search import settings_text
+from blastkit.search import best_unfitted, settings_text
 from blastkit.validation import group_folds
 
 # %% [markdown]
@@ -99,6 +104,8 @@ page.figure(
 # %%
 train, test = study.split(test_share, seed)
 page.say(f"We train on {len(train)} rows and test on {len(test)}.")
+tuning = train.sample(search_rows, seed)
+page.sampled(tuning, train)
 
 # %% [markdown]
 # ## Four models, with the published settings
@@ -220,10 +227,10 @@ spaces = {
 
 # %%
 starts = {**published, "RF": clone(forest).set_params(oob_score=False)}
-how = {"optimizer": "random", "n_iter": sampled_settings, "random_state": seed}
-how |= {"cv": group_folds(train.groups, 3, seed), "scoring": "neg_root_mean_squared_error"}
-searches = {n: SwarmSearchCV(starts[n], spaces[n], **how).fit(train.X, train.y) for n in spaces}
-models = {name: found.best_estimator_ for name, found in searches.items()}
+how = {"optimizer": "random", "n_iter": sampled_settings, "refit": False, "random_state": seed}
+how |= {"cv": group_folds(tuning.groups, 3, seed), "scoring": "neg_root_mean_squared_error"}
+searches = {n: SwarmSearchCV(starts[n], spaces[n], **how).fit(tuning.X, tuning.y) for n in spaces}
+models = {name: best_unfitted(found).fit(train.X, train.y) for name, found in searches.items()}
 best = max(searches, key=lambda name: searches[name].best_score_)
 
 # %% tags=["hide-input"]
@@ -373,6 +380,7 @@ page.explorer(
 
 # %% tags=["hide-input"]
 longest = train.X.loc[[train.y.idxmax()]]
+capped, searched = (model.predict(longest)[0] for model in (booster, models["XGBoost"]))
 rmse = both.query("split == 'test' and metric == 'RMSE'").set_index("model")["value"]
 page.say(
     f"- Cross-validation chose {best}. Its test RMSE is {rmse[best]:.1f} {study.unit}, and the "
@@ -380,7 +388,7 @@ page.say(
     f"- XGBoost's test RMSE is {rmse['XGBoost, published']:.1f} {study.unit} with the published "
     f"settings and {rmse['XGBoost']:.1f} {study.unit} with the searched ones. For the longest "
     f"training throw, {train.y.max():.0f} {study.unit}, they predict "
-    f"{booster.predict(longest)[0]:.0f} and {models['XGBoost'].predict(longest)[0]:.0f} {study.unit}.\n"
+    f"{capped:.0f} and {searched:.0f} {study.unit}.\n"
     f"- The rank total puts {ranks.index[0]} first; test RMSE alone puts "
     f"{rmse[list(models)].idxmin()} first.\n"
     f"- Averaged over the models, {in_words([shares.mean(axis=1).idxmax()])} matters most."

@@ -2,8 +2,15 @@
 # jupyter:
 #   blastkit:
 #     profiles:
-#       quick: {population: 8, iterations: 6, forest_trees: 20, svr_points: 2, surface_points: 6}
-#       paper: {}
+#       quick:
+#         population: 8
+#         iterations: 6
+#         forest_trees: 20
+#         svr_points: 2
+#         surface_points: 6
+#         search_rows: 250
+#       paper:
+#         search_rows: null
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blastkit
@@ -31,6 +38,7 @@ target = None  # by default, peak particle velocity
 inputs = None  # by default, every known input in the file
 group = None  # by default, the blast
 seed = 0
+search_rows = 600  # a larger table is sampled for the searches; None uses all of it
 test_share = 0.18  # 28 of 152 blasts, as in the paper
 population = 50
 iterations = 500
@@ -64,7 +72,7 @@ from blastkit.metrics import score_models, score_table
 from blastkit.models.attenuation import AttenuationLaw, NoAttenuationWarning
 from blastkit.page import Page
 from blastkit.plots import data, fit, search
-from blastkit.search import Interval, convergence, evaluations_table
+from blastkit.search import Interval, best_unfitted, convergence, evaluations_table
 from blastkit.validation import group_folds
 
 # %% [markdown]
@@ -98,9 +106,11 @@ page.figure(data.histograms(readings, "Readings"), "Where bars are low, neighbou
 
 # %%
 train, test = study.split(test_share, seed)
-folds = group_folds(train.groups, 10, seed)
-how = {"cv": folds, "scoring": "neg_root_mean_squared_error", "random_state": seed}
+tuning = train.sample(search_rows, seed)
+folds = group_folds(tuning.groups, 10, seed)
+how = {"cv": folds, "scoring": "neg_root_mean_squared_error", "refit": False, "random_state": seed}
 page.say(f"We train on {len(train)} readings in {len(folds)} folds, and test on {len(test)}.")
+page.sampled(tuning, train)
 
 # %% [markdown]
 # ## The site law
@@ -183,7 +193,7 @@ swarms = {
     kernel: SwarmSearchCV(KernelKNNRegressor(kernel=kernel), space, optimizer=pso, **size, **how)
     for kernel in ("quartic", "triweight", "cosine")
 }
-found = pd.DataFrame({k: s.fit(train.X, train.y).best_params_ for k, s in swarms.items()}).T
+found = pd.DataFrame({k: s.fit(tuning.X, tuning.y).best_params_ for k, s in swarms.items()}).T
 
 # %% tags=["hide-input"]
 found["error"] = [-swarm.best_score_ for swarm in swarms.values()]
@@ -210,7 +220,7 @@ grid = space | {"p": np.linspace(0.1, 3, surface_points).round(2).tolist()}
 surfaces = {}
 for kernel in swarms:
     mapped = SwarmSearchCV(KernelKNNRegressor(kernel=kernel), grid, optimizer="grid", **how)
-    rows = evaluations_table(mapped.fit(train.X, train.y))
+    rows = evaluations_table(mapped.fit(tuning.X, tuning.y))
     surfaces[kernel] = -rows.pivot(index="n_neighbors", columns="p", values="score")
 
 # %%
@@ -243,7 +253,7 @@ svr_grid = {
     "regressor__svr__C": np.linspace(50, 100, svr_points).round(1),
 }
 machine = SwarmSearchCV(svr, svr_grid, optimizer="grid", **how)
-tuned = {"RF": forest.fit(train.X, train.y), "SVR": machine.fit(train.X, train.y)}
+tuned = {"RF": forest.fit(tuning.X, tuning.y), "SVR": machine.fit(tuning.X, tuning.y)}
 
 # %% tags=["hide-input"]
 by_inputs = -evaluations_table(forest).set_index("max_features")["score"]
@@ -266,7 +276,7 @@ page.figure(
 
 # %%
 tuned |= {f"PSO-KNN-{kernel[0].upper()}": swarm for kernel, swarm in swarms.items()}
-models = {"USBM": law} | {name: result.best_estimator_ for name, result in tuned.items()}
+models = {"USBM": law} | {name: best_unfitted(s).fit(train.X, train.y) for name, s in tuned.items()}
 splits = {"train": (train.X, train.y), "test": (test.X, test.y)}
 scores = score_models(models, splits, ["RMSE", "R2", "r2_correlation", "MAE"])
 page.table(score_table(scores, "train", study.unit), "Training scores.")

@@ -2,8 +2,16 @@
 # jupyter:
 #   blastkit:
 #     profiles:
-#       quick: {iterations: 1, epochs: 5, max_steps_per_epoch: 30, max_trees: 20, noise_trials: 4}
-#       paper: {max_steps_per_epoch: null}
+#       quick:
+#         iterations: 1
+#         epochs: 5
+#         max_steps_per_epoch: 30
+#         max_trees: 20
+#         noise_trials: 4
+#         search_rows: 100
+#       paper:
+#         max_steps_per_epoch: null
+#         search_rows: null
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blastkit
@@ -31,6 +39,7 @@ target = None  # by default, deflection and exposed height, or whichever the fil
 inputs = None  # by default, every known input in the file
 group = None  # by default, the study that a test comes from
 seed = 0
+search_rows = 600  # a larger table is sampled for the searches; None uses all of it
 test_share = 0.3
 copies = 5
 population = 5
@@ -45,7 +54,6 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
@@ -63,7 +71,7 @@ from blastkit.models.layered_network import LayeredNetwork
 from blastkit.page import Page
 from blastkit.plots import data, explain, fit, search
 from blastkit.quantities import describe, in_words
-from blastkit.search import convergence, settings_text
+from blastkit.search import best_unfitted, convergence, settings_text
 from blastkit.validation import group_folds, hold_out
 
 # %% [markdown]
@@ -93,6 +101,8 @@ page.say(
     f"We test on {len(test)} rows, and train on {len(train)} rows as they are or on "
     f"{len(trainings[copies])} with the copies."
 )
+tuning = train.sample(search_rows, seed)
+page.sampled(tuning, train)
 
 # %%
 page.figure(
@@ -149,11 +159,12 @@ how = {"optimizer": "hpo", "population": population, "iterations": iterations, "
 how |= {"scoring": "neg_mean_squared_error", "random_state": seed}
 searches, rows_of = {}, {}
 for kind, space in spaces.items():
-    for times, rows in trainings.items():
+    for times in trainings:
+        rows = augment(tuning, times, seed)
         learner, folds = learner_and_folds(kind, rows)
         pipeline = Pipeline([("scale", MinMaxScaler()), ("model", learner)])
         hunt = SwarmSearchCV(pipeline, space, cv=folds, **how).fit(rows.X, unit_scaled(rows, rows))
-        searches[f"HPO-{kind}-{times}"], rows_of[f"HPO-{kind}-{times}"] = hunt, rows
+        searches[f"HPO-{kind}-{times}"], rows_of[f"HPO-{kind}-{times}"] = hunt, trainings[times]
 
 # %% tags=["hide-input"]
 batch_size = searches[f"HPO-ANN-{copies}"].estimator["model"].batch_size
@@ -179,8 +190,8 @@ page.figure(
 
 # %%
 def refitted(hunt, rows):
-    pipeline = clone(hunt.estimator).set_params(**hunt.best_params_, model__random_state=seed)
-    return TransformedTargetRegressor(pipeline, transformer=MinMaxScaler()).fit(rows.X, rows.y)
+    model = TransformedTargetRegressor(best_unfitted(hunt), transformer=MinMaxScaler())
+    return model.fit(rows.X, rows.y)
 
 
 def scaled_scores(name, model, seen, unseen):
@@ -275,10 +286,10 @@ page.table(pd.DataFrame(orders).dropna(), "Test R² under the two orders.")
 # predict that, so a sound test must on average give an $R^2$ of zero or less.
 
 # %%
-noise_r2 = {order: [] for order in orders}
+designs, noise_r2 = study.sample(search_rows, seed), {order: [] for order in orders}
 for trial in range(noise_trials):
-    noise = np.random.default_rng([seed, trial]).uniform(1, 2, len(study))
-    meaningless = augment(study.with_target("Noise", noise), copies, trial)
+    noise = np.random.default_rng([seed, trial]).uniform(1, 2, len(designs))
+    meaningless = augment(designs.with_target("Noise", noise), copies, trial)
     for order, rows in zip(orders, (meaningless, meaningless.ungrouped()), strict=True):
         seen, unseen = rows.split(test_share, trial)
         forest = RandomForestRegressor(min(50, max_trees), random_state=trial).fit(seen.X, seen.y)

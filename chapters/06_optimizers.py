@@ -9,7 +9,10 @@
 #         max_trees: 60
 #         max_depth: 5
 #         dask_seeds: 0
-#       paper: {evaluations: 1220}
+#         search_rows: 250
+#       paper:
+#         evaluations: 1220
+#         search_rows: null
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blastkit
@@ -37,6 +40,7 @@ target = None
 inputs = None
 group = None
 seed = 0
+search_rows = 600  # a larger table is sampled for the searches; None uses all of it
 seeds = 30
 evaluations = 300  # for each search; paper 1's searches, as we size them, make 1,220
 population = 20
@@ -77,6 +81,8 @@ page = Page(study.synthetic)
 page.data(study)
 
 # %%
+whole, study = study, study.sample(search_rows, seed)
+page.sampled(study, whole)
 train_rows, test_rows = hold_out(study.groups, 0.2, seed)
 train = study.rows(train_rows)
 how = {"scoring": "neg_root_mean_squared_error", "random_state": seed}
@@ -270,7 +276,7 @@ page.say(
 means = {("cv", "regret_pct"): final.mean(), ("test", "RMSE"): on_test.mean()}
 scores = pd.concat(means, names=["split", "metric", "model"]).reset_index(name="value")
 page.record(
-    study,
+    whole,
     scores[["model", "split", "metric", "value"]],
     optimum={"rmse": optimum, "settings": best_settings, "candidates": cv_rmse.size},
     rank_correlation=link,

@@ -15,7 +15,7 @@ from blastkit.validation import hold_out
 
 MIN_ROWS = 20
 MIN_GROUPS = 5
-MAX_ROWS = 50_000
+MAX_ROWS = 20_000
 # An input with more gaps than this costs more rows than it is worth, unless the user names it.
 _MAX_MISSING_SHARE = 0.1
 _INFERRED_GROUP = "inferred_group"
@@ -71,6 +71,15 @@ class Study:
         """Training and test studies, with whole groups held out."""
         train, test = hold_out(self.groups, test_share, seed)
         return self.rows(train), self.rows(test)
+
+    def sample(self, max_rows: int | None, seed: int) -> "Study":
+        """Whole groups drawn at random, up to about ``max_rows``; all of them if they fit."""
+        if max_rows is None or len(self) <= max_rows:
+            return self
+        groups = self.groups
+        order = np.random.default_rng(seed).permutation(groups.max() + 1)
+        fitting = np.searchsorted(np.bincount(groups)[order].cumsum(), max_rows, side="right")
+        return self.rows(np.flatnonzero(np.isin(groups, order[: max(fitting, 2 * MIN_GROUPS)])))
 
     def with_inputs(self, inputs: Sequence[str]) -> "Study":
         """The same rows with other columns as the inputs."""

@@ -90,7 +90,7 @@ def drawn_tree(tree: Any, inputs: Sequence[str], levels: int = 3) -> Figure:
         impurity=False,
         filled=True,
         precision=2,
-        fontsize=8.5,
+        fontsize=8,
         ax=axis,
     )
     return figure

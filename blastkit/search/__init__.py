@@ -1,6 +1,12 @@
 """Hyperparameter search with swarm optimizers, made fast by sharing work between candidates."""
 
-from blastkit.search.results import convergence, evaluations_table, fold_scores, settings_text
+from blastkit.search.results import (
+    best_unfitted,
+    convergence,
+    evaluations_table,
+    fold_scores,
+    settings_text,
+)
 from blastkit.search.scorer import CandidateScorer
 from blastkit.search.search_cv import SwarmSearchCV
 from blastkit.search.space import Interval
@@ -11,6 +17,7 @@ __all__ = [
     "Interval",
     "SwarmSearchCV",
     "Trace",
+    "best_unfitted",
     "convergence",
     "evaluations_table",
     "fold_scores",

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+
+from blastkit.search.scorer import seeded
 
 
 def _short(name: str) -> str:
@@ -21,6 +24,12 @@ def evaluations_table(search: Any) -> pd.DataFrame:
 def convergence(search: Any) -> pd.Series:
     """The best mean score found by the end of each iteration."""
     return evaluations_table(search).groupby("iteration")["score"].max().cummax()
+
+
+def best_unfitted(search: Any) -> Any:
+    """A search's estimator with its best settings and its seed, ready to fit on any rows."""
+    best = clone(search.estimator).set_params(**clone(search.best_params_, safe=False))
+    return seeded(best, search.random_state)
 
 
 def fold_scores(search: Any) -> np.ndarray:

@@ -62,6 +62,14 @@ def test_a_table_that_cannot_support_a_study_is_refused(saved, change, message):
         load_study(saved(change), "ppv")
 
 
+def test_a_sample_keeps_blasts_whole():
+    study = load_study(stand_in_path("airblast"), "airblast")
+    sample = study.sample(100, seed=0)
+    counts, all_counts = (rows.table["blast_id"].value_counts() for rows in (sample, study))
+    assert 90 < len(sample) <= 100 and counts.equals(all_counts[counts.index])
+    assert study.sample(None, 0) is study.sample(558, 0) is study
+
+
 def test_noisy_copies_stay_within_one_percent_and_with_their_case():
     study = load_study(stand_in_path("rc_columns"), "column")
     grown = augment(study, 5, seed=0)
