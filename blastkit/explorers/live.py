@@ -38,16 +38,17 @@ class _LiveView:
         self.values: dict[str, Any] = {}
         self.inputs = {control.name: _input(control) for control in controls}
         self.formula = ipywidgets.HTMLMath()
+        self.refusal = ipywidgets.HTML()
         self.resetting = False
         for control in controls:
             self._reset(control)
             self.inputs[control.name].observe(
                 lambda change, name=control.name: self._moved(name, change["new"]), "value"
             )
-        self._show(set(self.values), everything=True)
+        self._show(set(), everything=True)
         layout = ipywidgets.Layout(flex_flow="row wrap")
         panel = ipywidgets.Box(list(self.inputs.values()), layout=layout)
-        self.box = ipywidgets.VBox([panel, self.formula, self.charts])
+        self.box = ipywidgets.VBox([panel, self.formula, self.charts, self.refusal])
 
     def _moved(self, name: str, value: Any) -> None:
         # The browser rounds a slider's start to its step and sends that back, which is no move.
@@ -58,7 +59,14 @@ class _LiveView:
         followers = [control for control in self.controls if control.follows == name]
         for control in followers:
             self._reset(control)
-        self._show({name, *(control.name for control in followers)})
+        try:
+            moved = {name, *(control.name for control in followers)}
+            self._show(moved, everything=bool(self.refusal.value))
+            self.refusal.value = ""
+        except Exception as error:
+            # JupyterLab would only log it, and leave the last prediction beside the new values.
+            self.refusal.value = escape(f"No result for these values: {error}")
+        self.charts.layout.display = "none" if self.refusal.value else None
 
     def _reset(self, control: Control) -> None:
         self.resetting = True
@@ -66,7 +74,7 @@ class _LiveView:
         self.resetting = False
 
     def _show(self, moved: set[str], everything: bool = False) -> None:
-        fresh = {name: plain(self.values[name]) for name in moved}
+        fresh = {name: plain(self.values[name]) for name in self.values}
         for name, part in self.parts.items():
             if everything or moved.intersection(part.needs):
                 fresh[name] = plain(part(self.values))

@@ -35,7 +35,7 @@ def on_page(monkeypatch):
 
 
 def widgets(explorer):
-    controls, formula, charts = explorer.to_widget().children
+    controls, formula, charts, _ = explorer.to_widget().children
     return {widget.description: widget for widget in controls.children}, formula, charts
 
 
@@ -66,6 +66,21 @@ def test_a_slider_rounded_by_the_browser_keeps_the_recorded_value():
     inputs, _, charts = widgets(what_if_explorer({"Law": LAW}, X, ["flyrock_m"]))
     inputs["Burden (m)"].value = 3.0
     assert charts.shown["input0"] == 3.00042
+
+
+def test_a_refusal_by_the_model_replaces_the_last_prediction():
+    def predict(X):
+        if (X["burden_m"] == 3.21).any():
+            raise InputError("No such burden.")
+        return LAW.predict(X)
+
+    view = what_if_explorer({"Law": SimpleNamespace(predict=predict)}, BLASTS, ["flyrock_m"])
+    panel, _, charts, refusal = view.to_widget().children
+    (burden,) = (widget for widget in panel.children if widget.description == "Burden (m)")
+    burden.value = 3.21
+    assert charts.layout.display == "none" and "No such burden." in refusal.value
+    burden.value = 3.5
+    assert (charts.layout.display, refusal.value, charts.shown["moves"]["y"][0]) == (None, "", 115)
 
 
 def test_live_sliders_reach_inputs_of_any_size():
