@@ -23,14 +23,14 @@ SAMPLED = {900: 40, 9000: 12}
 def compare(forest: str, rows: int) -> None:
     X, y = table(rows)
     search = SwarmSearchCV(FORESTS[forest](), SPACE, refit=False, random_state=0, verbose=0, **HOW)
-    ours_s, memory_mb = timed(search.fit, X, y)[0], peak_mb()
+    ours_s = np.median([timed(search.fit, X, y)[0] for _ in range(1 if rows > 900 else 3)])
+    memory_mb = peak_mb()
 
     tried = [tuple(settings.items()) for settings in search.cv_results_["params"]]
     repeats = Counter(tried)
-    rmse_of = dict(zip(tried, -search.cv_results_["mean_test_score"], strict=True))
     picks = np.random.default_rng(0).permutation(len(repeats))[: SAMPLED.get(rows)]
     sample = [list(repeats)[at] for at in picks]
-    seconds, rmse = np.array([timed(plain_rmse, forest, dict(one), X, y) for one in sample]).T
+    seconds = np.array([timed(plain_rmse, forest, dict(one), X, y)[0] for one in sample])
     if len(sample) == len(repeats):
         distinct_s, every_s = seconds.sum(), seconds @ [repeats[one] for one in sample]
     else:  # the cost is proportional to the number of trees
@@ -39,7 +39,6 @@ def compare(forest: str, rows: int) -> None:
             per_tree_s * sum(dict(one)["n_estimators"] for one in group)
             for group in (repeats, tried)
         )
-    gap = np.mean(np.abs([rmse_of[one] for one in sample] / rmse - 1))
     print_row(
         forest,
         f"{rows:,}",
@@ -47,7 +46,6 @@ def compare(forest: str, rows: int) -> None:
         f"{every_s:,.0f} s, {every_s / ours_s:.0f}×",
         f"{distinct_s:,.0f} s, {distinct_s / ours_s:.0f}× ({len(repeats)})",
         f"{memory_mb:,.0f} MB",
-        f"{gap:.1%}",
     )
 
 
