@@ -23,8 +23,8 @@ parts:
       - file: tuning
       - file: equations
       - file: explorers
-      - glob: results*
-      - glob: benchmarks*
+      - file: results
+      - file: benchmarks
   - caption: Reference
     chapters:
       - file: commands
