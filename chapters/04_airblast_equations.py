@@ -96,6 +96,11 @@ if not wanted <= {"pysr", "operon"}:
 if target not in (None, "aop_db"):
     columns = columns | {"aop_db": target}  # the laws need a level, so the reader converts it
 
+
+def in_tenths(table):
+    return table.map("{:,.1f}".format, na_action="ignore").fillna("–")
+
+
 # %% [markdown]
 # ## The readings
 #
@@ -256,7 +261,7 @@ roles = {
 }
 page.table(
     worded.rename(index=roles),
-    "Powers a and exponents c. The usual standard error treats every reading as fresh evidence; "
+    "The fitted k, a and c. The usual standard error treats every reading as fresh evidence; "
     "the error by blast does not, and the interval uses the wider of the two.",
 )
 if mnlr.aliased_:
@@ -265,6 +270,7 @@ if mnlr.aliased_:
 
 # %% tags=["hide-input"]
 anova = mnlr.anova()
+anova["Mean square"] = in_tenths(anova["Mean square"])
 anova["p"] = anova["p"].dropna().map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}")
 page.table(anova, "Analysis of variance. Only the test against the mean says anything.")
 
@@ -388,7 +394,9 @@ for engine, search in searches.items():
     terms = search.equation_.contributions(train.X)
     swing = terms.quantile(0.95) - terms.quantile(0.05)
     page.table(
-        pd.DataFrame({"Mean (dB)": terms.mean(), "Swing (dB)": swing}).round(2).rename_axis("Term"),
+        pd.DataFrame({"Mean (dB)": terms.mean(), "Swing (dB)": swing})
+        .pipe(in_tenths)
+        .rename_axis("Term"),
         f"The terms of {engine}'s equation.",
     )
 
@@ -405,7 +413,7 @@ if data_file is None:
     uses["The stand-in's truth"] = [SCALED_DISTANCE, *stand_in.EFFECT_DB]
 usage = pd.DataFrame({name: pd.Index(features).isin(used) for name, used in uses.items()}, features)
 page.table(
-    usage.map(lambda used: "yes" if used else "–"),
+    usage.map(lambda used: "yes" if used else "no"),
     "The inputs in each equation. For MNLR, those whose interval excludes zero.",
 )
 
@@ -479,7 +487,7 @@ page.table(
 
 # %%
 page.table(
-    cases.predict_cases(models, cases.parametric_cases(train.X)).round(1),
+    cases.predict_cases(models, cases.parametric_cases(train.X)).pipe(in_tenths),
     "Predicted level (dB). The reference has every input at its median and any wind toward the "
     "receiver; the other rows move one input to its 5th or 95th percentile.",
 )
@@ -487,6 +495,8 @@ page.table(
 # %% [markdown]
 # Its stability table puts every input at its extremes. We add the weather that the paper's records
 # happened to lack, and MNLR in the paper's own form wherever the readings allow it to be fitted.
+# Read the first row closely: few readings are taken near a blast, so an equation can score well
+# and still be far quieter there than the USBM law.
 
 # %% tags=["hide-input"]
 compared = dict(models)
@@ -495,7 +505,7 @@ try:
 except InputError as error:
     page.say(f"MNLR in the paper's form cannot be fitted to these readings. {error}")
 page.table(
-    cases.predict_cases(compared, cases.stability_cases(train.X)).round(1),
+    cases.predict_cases(compared, cases.stability_cases(train.X)).pipe(in_tenths),
     "Predicted level (dB) at the edges. A dash means that the equation has no value there.",
 )
 
@@ -603,7 +613,7 @@ awkward = pd.DataFrame(
     [{**reference, **change} for change in weather.values()], index=list(weather)
 )
 page.table(
-    cases.predict_cases(PUBLISHED, awkward).round(1),
+    cases.predict_cases(PUBLISHED, awkward).pipe(in_tenths),
     "The paper's reference shot in other weather (dB). A dash is a refusal. Note MNLR's jump as "
     "the wind moves from 359° to 1°.",
     synthetic=False,

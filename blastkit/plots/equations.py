@@ -48,6 +48,6 @@ def wind_rose(effects_db: pd.DataFrame) -> Figure:
     axis.tick_params(axis="x", pad=12)
     step_db = np.ceil(reach_db / 2)
     axis.set_yticks([-step_db, 0, step_db], [f"−{step_db:g} dB", "0", f"+{step_db:g} dB"])
-    axis.set_rlabel_position(18)  # type: ignore[attr-defined]
+    axis.set_rlabel_position(170)  # type: ignore[attr-defined]
     axis.legend(loc="center left", bbox_to_anchor=(1.2, 0.5))
     return figure

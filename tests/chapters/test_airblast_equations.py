@@ -21,7 +21,11 @@ def test_both_engines_run_in_the_book(book_results):
     assert all(outcome["ran"] for outcome in results["engines"].values()), results["engines"]
     assert list(rmse_db(results)) == ["USBM", "MNLR", "PySR", "Operon"]
     assert results["data"]["synthetic"]
-    assert [part["rows"] for part in results["split"].values()] == [400, 100, 58]
+    assert {name: part["rows"] for name, part in results["split"].items()} == {
+        "searched": 400,
+        "validation": 100,
+        "test": 58,
+    }
     assert sum(part["blasts"] for part in results["split"].values()) == 158
     assert results["dropped_total_charge"]["Operon"]
     assert min(results["downwind_less_upwind_db"][name] for name in ("MNLR", "Operon")) > 0

@@ -18,8 +18,14 @@ def end_descendants_on_request() -> None:
     """Wait for the caller's signal, then kill everything below this process."""
     os.read(0, 1)
     with ending:
-        descendants = psutil.Process().children(recursive=True)
-        for process in descendants:
+        # Julia starts compilers as it goes, so freeze the family until no new member appears.
+        frozen: set[psutil.Process] = set()
+        while new := set(psutil.Process().children(recursive=True)) - frozen:
+            frozen |= new
+            for process in new:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.suspend()
+        for process in frozen:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
 
