@@ -41,4 +41,4 @@ sphinx:
     napoleon_use_param: false
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
-    smartquotes_action: qe  # "--out" must not become a dash
+    toc_object_entries_show_parents: hide

@@ -28,10 +28,10 @@ def equation_explorer(front: pd.DataFrame, measured: pd.Series) -> Explorer:
     """
     if front.empty:
         raise InputError("There is no equation to show. Run a symbolic search first.")
+    engines, target = list(front["engine"].unique()), str(measured.name)
     front = front.sort_values("complexity", kind="stable").reset_index(drop=True)
     front = front.assign(chosen=front.get("chosen", False), rejected=front.get("rejected", ""))
     front["rejected"] = front["rejected"].fillna("")
-    engines, target = sorted(set(front["engine"])), str(measured.name)
     found = [front[front["engine"] == name] for name in engines]
     drawn = sample_rows(measured.reset_index(drop=True).to_frame(), _POINTS_DRAWN).index
 

@@ -1,5 +1,6 @@
 """The Sphinx extension that lets the book work from disk, with no network."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("blastkit-api", _PublicNames)
     app.add_directive("blastkit-quantities", _Quantities)
     app.connect("autodoc-skip-member", _is_routing_method)
+    app.connect("sphinx-click-process-description", _keep_hyphens)
+    app.connect("sphinx-click-process-options", _keep_hyphens)
     app.connect("builder-inited", _write_assets)
     app.connect("html-page-context", _link_assets, priority=900)
     app.connect("missing-reference", _absent_chapter, priority=900)
@@ -57,6 +60,14 @@ def setup(app: Sphinx) -> dict[str, Any]:
 def _is_routing_method(app: Sphinx, kind: str, name: str, *_: Any) -> bool | None:
     """scikit-learn adds ``set_fit_request`` and its like, with links into its own manual."""
     return (name.startswith("set_") and name.endswith("_request")) or None
+
+
+def _keep_hyphens(app: Sphinx, context: Any, lines: list[str]) -> None:
+    """Set an option named in a help text as code, or its hyphens would become a dash."""
+    lines[:] = [
+        line if line.startswith(".. ") else re.sub(r"(?<!\S)--\w[\w-]*", r"``\g<0>``", line)
+        for line in lines
+    ]
 
 
 def _write_assets(app: Sphinx) -> None:

@@ -1,10 +1,12 @@
 """The built book and the page from `blastkit run`, opened from disk with no network."""
 
+import re
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
 
+from blastkit.cli import blastkit
 from blastkit.files import SOURCE_ROOT
 
 pytestmark = pytest.mark.slow
@@ -99,6 +101,12 @@ def test_the_landing_page_fits_one_screen(reader, quick_book):
     reader.open(quick_book / "index.html")
     box = reader.page.locator("article.bd-article").bounding_box()
     assert box["y"] + box["height"] <= 800
+
+
+def test_the_command_reference_has_every_command_and_intact_options(quick_book):
+    page = BeautifulSoup((quick_book / "commands.html").read_text(encoding="utf-8"), "html.parser")
+    assert all(page.find(id=f"blastkit-{name}") for name in blastkit.list_commands(None))
+    assert "--no-browser" in page.text and not re.search(r"\s–\w", page.text)
 
 
 def test_every_link_within_the_book_leads_to_a_file(quick_book):
