@@ -59,7 +59,7 @@ def _component(axis: str, *short: str) -> tuple[Quantity, Quantity]:
 
     alone = "|".join(name for name in (axis, *short) if len(name) > 1)
     velocity = f"{alone}|{spellings('ppv', 'vel', 'velocity', 'peak')}"
-    frequency = spellings("freq", "frequency")
+    frequency = spellings("freq", "frequency", "zc freq", "zc frequency")
     return (
         _Q(f"{axis}_mm_s", f"{axis.title()} velocity", "mm/s", velocity, 0, 1e4, "outcome"),
         _Q(f"{axis}_hz", f"{axis.title()} frequency", "Hz", frequency, _TINY, 1e4, "outcome"),
@@ -77,7 +77,8 @@ _LABELS = (
     _Q("date", "Date", aliases="blast date|shot date", role="label"),
     _Q("synthetic", "Synthetic", role="label"),
     _Q("receiver", "Receiver", aliases="name|receiver name|receptor", role="label"),
-    _Q("structure_type", "Structure type", aliases="structure|building type", role="label"),
+    _Q("structure_type", "Structure type", aliases="structure|building type|type of structure"
+       "|type of building", role="label"),
 )
 _DESIGN = (
     _Q("charge_per_delay_kg", "Charge per delay", "kg", "mic|mcpd|cpd|charge/delay|q/delay"
@@ -167,7 +168,7 @@ _OUTCOMES = (
     *_component("longitudinal", "long", "radial", "l"),
     *_component("transverse", "trans", "tran", "t"),
     *_component("vertical", "vert", "v"),
-    _Q("frequency_hz", "Frequency", "Hz", "freq|dominant frequency|zc freq", _TINY, 1e4,
+    _Q("frequency_hz", "Frequency", "Hz", "freq|dominant frequency|zc freq", 0, 1e4,
        "outcome"),
     _Q("aop_db", "Airblast", "dB", "aop|air overpressure|overpressure|air blast|pspl|sound pressure"
        "|sound preassure|peak overpressure", 80, 180, "outcome"),

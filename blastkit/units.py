@@ -34,6 +34,7 @@ _UNITS = (
     Unit("yd", "length", 3 * _FOOT_M, "yards"),
     Unit("kg", "mass", 1, "kgs kilograms kg/delay kgs/delay kg/8ms"),
     Unit("g", "mass", 0.001, "grams"),
+    Unit("t", "mass", 1000, "tonne tonnes"),
     Unit("lb", "mass", _POUND_KG, "lbs pounds lb/delay lbs/delay lb/8ms lbs/8ms"),
     Unit("m/s", "speed", 1, "m/sec"),
     Unit("cm/s", "speed", 0.01, "cm/sec"),

@@ -205,7 +205,7 @@ def _check_pairs(
             raise InputError(
                 f"The model of {HAZARD_WORDS[hazard]} has no limit. Give one, such as {example}."
             )
-        if station and station not in model.stations:
+        if station and station.casefold() not in map(str.casefold, model.stations):
             raise InputError(
                 f"The {HAZARD_WORDS[hazard]} records have no station {station!r}. Leave it out "
                 f"for a new location. Recorded: {', '.join(model.stations[:30]) or 'none'}."

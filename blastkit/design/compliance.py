@@ -78,7 +78,9 @@ def _traces(events: pd.DataFrame, hazard: str) -> Iterator[tuple[pd.DataFrame, s
     for name, frequency in COMPONENTS.items():
         own = frequency if frequency in events else "frequency_hz"
         yield events[_column(events, name).notna()], name, own
-    yield events[only_sum], "pvs_mm_s", "frequency_hz"
+    # No three components at the stated peak could add up to more than √3 times it.
+    too_high = _column(events, "pvs_mm_s") > 1.02 * VECTOR_SUM_RATIO * _column(events, "ppv_mm_s")
+    yield events[only_sum | too_high], "pvs_mm_s", "frequency_hz"
     whole = events.reindex(columns=list(COMPONENTS)).notna().all(axis=1)
     yield (
         events[~only_sum & (~whole | _column(events, "ppv_mm_s").notna())],
@@ -173,11 +175,12 @@ def _settle_allowance(judged: pd.DataFrame, events: pd.DataFrame) -> None:
         {
             "station": station.fillna(""),
             "blast": blast.fillna(events.index.to_series()),
+            "date": _column(events, "date").astype(object).fillna(""),  # numbers restart each year
             "over": judged["over"],
             "doubtful": judged["verdict"] != COMPLIES,
         }
     )
-    by_blast = tally.groupby(["station", "blast"], sort=False).any().assign(blasts=1)
+    by_blast = tally.groupby(["station", "blast", "date"], sort=False).any().assign(blasts=1)
     counts = by_blast.groupby("station").sum().loc[tally["station"]].set_axis(judged.index)
     # Unlabelled rows may pool far stations with near ones, which would thin the share out.
     labelled = station.notna() | ("station_id" not in events and blast.notna().all())

@@ -1,7 +1,8 @@
 """Plans and receivers, read so that nothing which bears on a verdict is overlooked."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,13 @@ import numpy as np
 import pandas as pd
 
 from blastkit.data.reader import Reading, read_with_report
-from blastkit.data.reader.columns import Column, assign
-from blastkit.data.reader.grid import read_grid
-from blastkit.data.reader.headers import find_quantity, header_key
-from blastkit.data.reader.layout import find_layout, known_headers
+from blastkit.data.reader.columns import Column
+from blastkit.data.reader.headers import header_key
 from blastkit.data.reader.reading import row_list
 from blastkit.design.limits import OWN_LIMITS
 from blastkit.design.pattern import check_pattern
 from blastkit.errors import InputError
-from blastkit.quantities import HAZARDS, default_inputs, describe
+from blastkit.quantities import HAZARDS, default_inputs
 from blastkit.site.features import BLAST_POSITION, STATION_POSITION
 from blastkit.units import units_like
 
@@ -37,6 +36,12 @@ PLAN_COLUMNS = [
 ]
 
 _EAST, _NORTH = "(x|e|east|easting)(m|ft)?", "(y|n|north|northing)(m|ft)?"
+#: Headers that, beside a place or an event, can only be its class or its own limits.
+LOOSE_LIMITS = {
+    "type|class|category|structureclass": "structure_type",
+    "(own|permit)?(ppv)?limit(mmpers|mms|inpers|ins|ips)?": "ppv_limit_mm_s",
+    "(own|permit)?(aop|airblast|overpressure)?limit(dbl?)?": "aop_limit_db",
+}
 _LIMIT_WORDS = re.compile("limit|max|permit|allow|criteri|threshold|ppv|vibration|airblast")
 _LIMIT_UNITS = {*units_like("mm/s"), *units_like("dB")}
 # Line breaks, terminal escapes, reversals of text direction, and what XML cannot hold.
@@ -100,45 +105,24 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text).strip()
 
 
-def read_strictly(
-    path: str | Path,
-    *,
-    loose: Mapping[str, str],
-    sheet: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    **options: Any,
-) -> Reading:
-    """Read a small file of which every row counts.
-
-    ``loose`` maps headers that are clear only in this kind of file, such as "Easting", to their
-    quantities. Its keys are patterns for a header without its brackets, case or punctuation.
-    """
-    chosen = {find_quantity(name) or name: header for name, header in (columns or {}).items()}
-    grid = read_grid(Path(path).expanduser(), sheet, known_headers)
-    if len(grid.rows) > 2 * MAX_ROWS:
-        raise InputError(f"{grid.source} has {len(grid.rows):,} rows; the limit is {MAX_ROWS:,}.")
-    found = assign(find_layout(grid, list(chosen.values())).headers, chosen, {}, grid.source)
-    taken = {*chosen, *(column.quantity for column in found)}
-    for pattern, quantity in loose.items():
-        matches = [
-            column
-            for column in found
-            if column.quantity not in chosen
-            and re.fullmatch(pattern, header_key(re.sub(r"[(\[].*", "", column.header)))
-            and (column.unit is None or column.unit in _units_of(quantity))
-        ]
-        if len(matches) == 1 and quantity not in taken and matches[0].header not in chosen.values():
-            chosen[quantity] = matches[0].header
-    reading = read_with_report(path, sheet=sheet, columns=chosen, strict=True, **options)
-    if len(reading.table) > MAX_ROWS:
-        raise InputError(
-            f"{grid.source} has {len(reading.table):,} rows; the limit is {MAX_ROWS:,}."
-        )
-    if lost := [row for row, why in reading.set_aside.items() if "summary" in why]:
-        raise InputError(
-            f"{grid.source}, {row_list(lost)}: reads as a summary. Rename or delete it."
-        )
+def read_strictly(path: str | Path, **options: Any) -> Reading:
+    """Read a small file of which every row counts. ``options`` go to ``read_with_report``."""
+    reading = read_with_report(path, strict=True, **options)
+    if (rows := len(reading.table)) > MAX_ROWS:
+        raise InputError(f"{reading.source} has {rows:,} rows; the limit is {MAX_ROWS:,}.")
     return reading
+
+
+@contextmanager
+def without_options() -> Iterator[None]:
+    """Correct the reader's advice, for a file that --column and --unit do not reach."""
+    try:
+        yield
+    except InputError as error:
+        if "--" not in str(error):
+            raise
+        advice = "Such options apply only to the main file, so make the change in this one."
+        raise InputError(f"{error} {advice}") from error
 
 
 def read_plan(path: str | Path, **options: Any) -> Plan:
@@ -156,6 +140,12 @@ def read_plan(path: str | Path, **options: Any) -> Plan:
         optional=[*PLAN_COLUMNS, *BLAST_POSITION],
         **options,
     )
+    for column in reading.columns:
+        if column.quantity is None and column.unit and re.search("(?i)burden|stemm", column.header):
+            raise InputError(
+                f"{reading.source}: {column} would be ignored. Give the worst hole's values under "
+                '"Burden (m)" and "Stemming (m)", and remove it.'
+            )
     table = reading.table
     stated = table.filter(["blast_id", *PLAN_COLUMNS]).dropna(axis=1, how="all")
     if varying := [reading.where(name) for name in stated if stated[name].nunique() > 1]:
@@ -188,9 +178,7 @@ def read_receivers(path: str | Path, **options: Any) -> Receivers:
             _EAST: "station_x_m",
             _NORTH: "station_y_m",
             "id|point|location|address": "receiver",
-            "type|class|category|structureclass": "structure_type",
-            "(own|permit)?(ppv)?limit(mmpers|mms|inpers|ins|ips)?": "ppv_limit_mm_s",
-            "(own|permit)?(aop|airblast|overpressure)?limit(dbl?)?": "aop_limit_db",
+            **LOOSE_LIMITS,
         },
         optional=RECEIVER_COLUMNS,
         **options,
@@ -208,15 +196,11 @@ def read_receivers(path: str | Path, **options: Any) -> Receivers:
 
 def read_throws(path: str | Path) -> Reading:
     """Read recorded throws. One that cannot be read might be the longest, so it is refused."""
-    reading = read_with_report(path, "flyrock", optional=[*default_inputs("flyrock"), *_LAW_INPUTS])
-    if faults := reading.faults["flyrock_m"]:
-        row = min(faults)
-        raise InputError(f"{reading.source}, row {row}: {faults[row]}. Mend or delete it.")
+    with without_options():
+        inputs = [*default_inputs("flyrock"), *_LAW_INPUTS]
+        reading = read_with_report(path, "flyrock", optional=inputs)
+    reading.refuse_unread_throws()
     return reading
-
-
-def _units_of(quantity: str) -> list[str]:
-    return units_like(unit) if (unit := describe(quantity).unit) else []
 
 
 def _is_unread_limit(column: Column) -> bool:

@@ -201,13 +201,14 @@ def read_curve(path: str | Path) -> Standard:
 
     A frequency given twice in a row is a step, and the lower limit holds at the step itself.
     """
-    from blastkit.design.inputs import read_strictly
+    from blastkit.design.inputs import read_strictly, without_options
 
-    reading = read_strictly(
-        path,
-        required=[_HZ, "ppv_limit_mm_s"],
-        loose={"limit|ppv|maxppv|peakparticlevelocity": "ppv_limit_mm_s"},
-    )
+    with without_options():
+        reading = read_strictly(
+            path,
+            required=[_HZ, "ppv_limit_mm_s"],
+            loose={"limit|ppv|maxppv|peakparticlevelocity": "ppv_limit_mm_s"},
+        )
     table, source = reading.table, reading.source
     hz, mm_s = table[_HZ], table["ppv_limit_mm_s"]
     if hz.nunique() < 2 or not hz.is_monotonic_increasing or hz.value_counts().max() > 2:

@@ -170,6 +170,13 @@ def test_accents_and_unit_symbols_survive(read, encoding):
     ]
 
 
+@pytest.mark.parametrize("footer", ["Notes:", "Checked by:,J Smith", "Survey of 12 May 2026"])
+def test_footers_are_named_even_where_no_hazard_demands_a_value(read, footer):
+    reading = read(CLEAN + footer, None)
+    assert_clean(reading)
+    assert list(reading.set_aside) == [7]
+
+
 def test_what_check_prints_reads_back_the_same(read, cli, tmp_path):
     first = read(CLEAN.replace("0.8", "<0.127").replace("D,", "=D,")).table
     printed = cli("check", tmp_path / "shots.csv", "--hazard", "ppv")

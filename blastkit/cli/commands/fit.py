@@ -47,6 +47,8 @@ def command(
 
         Grid.named(crs)
     reading = read_with_report(file, hazard, sheet=sheet, columns=columns, units=stated_units)
+    if hazard == "flyrock":
+        reading.refuse_unread_throws()
     note(reading.report() + "\n")
     site = SiteModel(hazard, seed).fit(reading.table, crs, reading.source, reading.synthetic)
     site.save(out)

@@ -94,15 +94,20 @@ def read_with_report(
     required: Sequence[str] = (),
     optional: Sequence[str] | None = None,
     strict: bool = False,
+    loose: Mapping[str, str] | None = None,
 ) -> Reading:
-    """Like :func:`read_table`, but silent: the account comes back with the table."""
+    """Like :func:`read_table`, but silent: the account comes back with the table.
+
+    ``loose`` maps headers that are clear only in one kind of file, such as "Easting", to their
+    quantities. Its keys are patterns for a header without its brackets, case or punctuation.
+    """
     if hazard is not None and hazard not in TARGETS:
         raise InputError(f"Unknown hazard {hazard!r}. Choose from {', '.join(TARGETS)}.")
     columns, units = columns or {}, units or {}
     grid = read_grid(Path(path).expanduser(), sheet, known_headers)
     source = grid.source
     layout = find_layout(grid, [*map(str, columns.values()), *(optional or ())])
-    assigned = assign(layout.headers, columns, units, source)
+    assigned = assign(layout.headers, columns, units, loose or {}, source)
     if not layout.rows:
         faults = [f"row {row}: {why}" for row, why in layout.unreadable.items()]
         raise refusal(source, ["there are no rows of numbers under the header.", *faults[:3]])
@@ -128,11 +133,14 @@ def read_with_report(
     if problems:
         raise refusal(source, problems)
 
-    reading.set_aside.update(layout.unreadable | layout.summaries)
+    reading.broken_rows = layout.unreadable
+    reading.set_aside.update(layout.unreadable | layout.summaries | layout.remarks)
     if hazard:
         present = [name for name in TARGETS[hazard] if name in reading.table]
         needed.append(next((n for n in present if reading.table[n].notna().any()), present[0]))
     reading.require_values(needed)
+    if optional is None and not (numbers := reading.table.select_dtypes("number")).empty:
+        reading.set_rows_aside(numbers.isna().all(axis=1), "it holds no numbers")
     if strict:
         _refuse_any_loss(reading, used)
     reading.set_aside.update(layout.not_records)

@@ -19,6 +19,10 @@ def empty_impossible_values(reading: Reading) -> None:
         quantity, values = QUANTITIES[name], reading.table[name]
         if quantity.role == "label":
             continue
+        if (marks := reading.table.get(name + CENSORED_SUFFIX)) is not None:
+            # "<50 dB" is no possible level, but it does prove "<80 dB".
+            under_range = (marks == "<") & values.between(0, quantity.low, inclusive="neither")
+            values = reading.table[name] = values.mask(under_range, quantity.low)
         zero_excluded = 0 < quantity.low < 1e-6
         lowest = "above 0" if zero_excluded else f"at least {quantity.low:g} {quantity.unit}"
         highest = f"at most {quantity.high:g} {quantity.unit}"

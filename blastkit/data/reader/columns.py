@@ -1,7 +1,9 @@
 """Which column holds which quantity, from the headers and the user's own choices."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from blastkit.data.reader.grid import column_letter
 from blastkit.data.reader.headers import find_quantity, header_key, parse_header
@@ -39,8 +41,6 @@ def canonical(name: str, source: str) -> str:
     """The quantity that an option names."""
     if quantity := find_quantity(name):
         return quantity
-    from difflib import get_close_matches
-
     near = get_close_matches(name.casefold(), QUANTITIES, n=3, cutoff=0.5) or list(QUANTITIES)
     raise InputError(f"{source}: {name!r} is not a known quantity. Choose from {', '.join(near)}.")
 
@@ -62,18 +62,16 @@ def locate(columns: Sequence[Column], wanted: str, source: str) -> Column:
 
 
 def assign(
-    headers: Sequence[str], chosen: Mapping[str, str], units: Mapping[str, str], source: str
+    headers: Sequence[str],
+    chosen: Mapping[str, str],
+    units: Mapping[str, str],
+    loose: Mapping[str, str],
+    source: str,
 ) -> list[Column]:
     """Recognise the headers, then apply the user's columns and units."""
-    columns = []
-    for position, text in enumerate(headers):
-        header = parse_header(text)
-        quantity = header.quantity
-        # Seismographs print "Tran, Freq, Vert, Freq, Long, Freq".
-        repeated = sum(parse_header(other).quantity == "frequency_hz" for other in headers) > 1
-        if quantity == "frequency_hz" and repeated and position:
-            quantity = COMPONENTS.get(parse_header(headers[position - 1]).quantity or "", quantity)
-        columns.append(Column(position, text, quantity, header.unit))
+    parsed = map(parse_header, headers)
+    columns = [Column(at, headers[at], h.quantity, h.unit) for at, h in enumerate(parsed)]
+    _pair_frequencies(columns)
 
     picked: dict[int, str] = {}
     for name, wanted in chosen.items():
@@ -87,6 +85,9 @@ def assign(
                 raise InputError(f"{source}: {column} is given for two quantities. Keep one.")
             column.quantity = quantity
 
+    settled = {canonical(name, source) for name in chosen}
+    _take_loose([column for column in columns if column.position not in picked], loose, settled)
+
     for name, unit in units.items():
         quantity = canonical(name, source)
         holders = [column for column in columns if column.quantity == quantity]
@@ -99,6 +100,29 @@ def assign(
         for column in holders:
             column.unit = known.symbol if known else unit
     return columns
+
+
+def _pair_frequencies(columns: Sequence[Column]) -> None:
+    """Seismographs print "Tran, Freq, Vert, Freq, Long, Freq", or each frequency first."""
+    frequencies = [column.position for column in columns if column.quantity == "frequency_hz"]
+    axes = [column for column in columns if column.quantity in COMPONENTS]
+    sides = [side for side in (1, -1) if all(axis.position + side in frequencies for axis in axes)]
+    if len(frequencies) > 1 and len(sides) == 1:
+        for axis in axes:
+            columns[axis.position + sides[0]].quantity = COMPONENTS[str(axis.quantity)]
+
+
+def _take_loose(columns: Sequence[Column], loose: Mapping[str, str], settled: set[str]) -> None:
+    taken = {*settled, *(column.quantity for column in columns)}
+    for pattern, quantity in loose.items():
+        matches = [
+            column
+            for column in columns
+            if re.fullmatch(pattern, header_key(re.sub(r"[(\[].*", "", column.header)))
+            and column.unit in (None, *unit_choices(quantity))
+        ]
+        if len(matches) == 1 and quantity not in taken:
+            matches[0].quantity = quantity
 
 
 def unit_choices(quantity: str) -> list[str]:
@@ -122,9 +146,14 @@ def unit_problem(column: Column, every_cell_has_unit: bool) -> str | None:
         return None
     if column.unit is None and (every_cell_has_unit or choices in (["Hz"], ["°"])):
         return None
-    fault = f"says {column.unit}, which does not fit" if column.unit else "states no unit"
-    others = f" (or {', '.join(choices[1:])})" if choices[1:] else ""
-    return f"{column} {fault}. Give it with --unit {column.quantity}={choices[0]}{others}."
+    option = f"--unit {column.quantity}={choices[0]}"
+    option += f" (or {', '.join(choices[1:])})" if choices[1:] else ""
+    if column.unit is None:
+        return f"{column} states no unit. Give it with {option}."
+    return (
+        f"{column} says {column.unit}, which does not fit. If the values are in that unit, leave "
+        f"them out with --column {column.quantity}=none. If only the header is wrong, use {option}."
+    )
 
 
 def rival_problem(rivals: Sequence[Column]) -> str:

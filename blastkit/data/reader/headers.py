@@ -15,6 +15,8 @@ _NO_UNIT = {"", "-", "–", "1", "ratio", "m/m", "dimensionless"}
 _SOME_CHARGE = re.compile(r"(max)?(charge|explosives?|q|w)?(weight|mass)?")
 # These, like one- and two-letter symbols, name a quantity only beside its usual unit.
 _VAGUE_WORDS = {"length", "width", "height"}
+# Beside a pressure, "Mic" is the microphone and not the maximum instantaneous charge.
+_MICROPHONE = {"mic", "micpeak", "microphone", "air", "airpeak"}
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def parse_header(text: str) -> Header:
     text = " ".join(re.sub(r"(?i)\bdB ?\((l|lin|z|a|c)\)", r"dB\1", text).split())
     remarks = [part.strip() for part in _BRACKETED.findall(text)]
     words = _BRACKETED.sub(" ", text).strip()
-    units = [part for part in remarks if find_unit(part)]
+    units = [part for part in remarks if find_unit(part) and part != "T"]  # T is stemming
     remarks = [part for part in remarks if part not in units and part.casefold() not in _NO_UNIT]
 
     if name := _BY_NAME.get(header_key(words)):
@@ -110,6 +112,11 @@ def _named_by(words: str, units: list[str], remarks: list[str]) -> str | None:
     per_delay = any(re.search(r"(?i)delay|8 ?ms", part) for part in units)
     if per_delay and _SOME_CHARGE.fullmatch(key):
         return "charge_per_delay_kg"
+    dimensions = {unit.dimension for unit in map(find_unit, units) if unit}
+    if key in _MICROPHONE and dimensions & {"level", "pressure"}:
+        return "aop_db"
+    if dimensions == {"frequency"} and f"{key}freq" in _BY_ALIAS:  # "Tran (Hz)"
+        return _BY_ALIAS[f"{key}freq"]
     if key in _BY_ALIAS:
         return _BY_ALIAS[key]
     # "Charge (MIC)": the abbreviation names it.

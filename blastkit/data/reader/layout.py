@@ -16,6 +16,9 @@ _SUMMARY_WORD = re.compile(
     r"(grand |sub ?)?totals?|sum|mean|average|avg|median|minimum|maximum|count|variance|skewness"
     r"|st(d|andard)?\.? ?(dev(iation)?)?|stdev\.?[sp]?"
 )
+_NOT_AS_MEASURED = re.compile(
+    "predict|estimat|calculat|forecast|scaled|limit|permit|allow|criteri|trigger|threshold", re.I
+)
 _MAYBE_SUMMARY_WORD = {"min", "max", "sd", "st"}  # also names of people and stations
 
 
@@ -25,10 +28,11 @@ class Layout:
 
     headers: list[str]
     rows: dict[int, list[Any]] = field(default_factory=dict)
-    #: Rows that are plainly no records, rows that may be broken ones, and labelled statistics.
+    #: Parts of the header, rows that may be broken records, labelled statistics, and footnotes.
     not_records: dict[int, str] = field(default_factory=dict)
     unreadable: dict[int, str] = field(default_factory=dict)
     summaries: dict[int, str] = field(default_factory=dict)
+    remarks: dict[int, str] = field(default_factory=dict)
     title_rows: list[int] = field(default_factory=list)
 
 
@@ -89,8 +93,10 @@ def find_layout(grid: Grid, named: Collection[str]) -> Layout:
         run.append(run[-1] + 1)
         header_rows.append(grid.rows[run[-1]])
     layout = Layout(_joined(header_rows))
-    if run[0]:
-        _take_group_headings(layout, grid.rows[run[0] - 1])
+    if len(run) > 1:
+        _take_group_headings(layout, header_rows[0], joined=True)
+    if run[0] and _is_words(grid.rows[run[0] - 1]):
+        _take_group_headings(layout, grid.rows[run[0] - 1], joined=False)
     for number, row in enumerate(grid.rows[: run[0]], start=1):
         if sum(map(looks_numeric, _texts(row))) > 1:
             layout.unreadable[number] = "it holds numbers but lies above the header"
@@ -113,12 +119,25 @@ def _divides(headers: list[str], row: list[Any]) -> bool:
     )
 
 
-def _take_group_headings(layout: Layout, row_above: list[Any]) -> None:
-    """Use a heading such as "Frequency" over "Vert" where the two together name a quantity."""
-    for position, heading in enumerate(_texts(row_above)[: len(layout.headers)]):
-        own = layout.headers[position]
-        if heading and own and parse_header(f"{heading} {own}").quantity:
-            layout.headers[position] = f"{heading} {own}"
+def _take_group_headings(layout: Layout, row: list[Any], joined: bool) -> None:
+    """Apply headings that span columns, where they complete a header or change its meaning.
+
+    "Frequency" over "Vert" names a quantity; "Predicted" over "PPV" is no measurement. With
+    ``joined``, the column straight under each heading already has it.
+    """
+    texts = _texts(row)
+    if len(set(filter(None, texts))) == 1 and texts[0]:
+        return  # a title
+    heading = ""
+    for position, own in enumerate(layout.headers):
+        above = texts[position] if position < len(texts) else ""
+        heading, both = above or heading, f"{above or heading} {own}".strip()
+        if above and joined:
+            continue
+        completes = (above or own) and parse_header(both).quantity
+        qualifies = parse_header(own).unit and _NOT_AS_MEASURED.search(heading)
+        if completes or (qualifies and len(heading.split()) <= 3 and ":" not in heading):
+            layout.headers[position] = both
 
 
 def _sort_body(grid: Grid, layout: Layout, header_rows: Rows, start: int) -> None:
@@ -132,9 +151,13 @@ def _sort_body(grid: Grid, layout: Layout, header_rows: Rows, start: int) -> Non
         if not first:
             continue
         word = first.casefold().strip(" .:=")
-        if not any(looks_numeric(cell_text(cell)) for cell in reversed(row)):
-            _sort_words(grid.source, layout, number, _texts(row), repeats)
-        elif word not in _MAYBE_SUMMARY_WORD and _SUMMARY_WORD.fullmatch(word):
+        if _SUMMARY_WORD.fullmatch(word) and _names_a_place(layout.headers, _texts(row), first):
+            word = ""
+        if not any(looks_numeric(cell_text(cell)) for cell in reversed(row)) and _took_as_words(
+            grid.source, layout, number, _texts(row), repeats
+        ):
+            continue
+        if word not in _MAYBE_SUMMARY_WORD and _SUMMARY_WORD.fullmatch(word):
             layout.summaries[number] = f"a summary row ({first})"
         elif len(row) > usual_width or any(map(cell_text, row[width:])):
             layout.unreadable[number] = (
@@ -153,9 +176,17 @@ def _sort_body(grid: Grid, layout: Layout, header_rows: Rows, start: int) -> Non
                 layout.summaries[number] = f"a summary row ({word})"
 
 
-def _sort_words(
+def _names_a_place(headers: list[str], texts: list[str], word: str) -> bool:
+    """Whether a word such as "Total" is the station of a reading that has a blast or a date."""
+    cells = {parse_header(h).quantity: text for h, text in zip(headers, texts, strict=False)}
+    is_place = word in (cells.get("station_id"), cells.get("receiver"))
+    return is_place and bool(cells.get("blast_id") or cells.get("date"))
+
+
+def _took_as_words(
     source: str, layout: Layout, number: int, texts: list[str], repeats: list[list[str]]
-) -> None:
+) -> bool:
+    """File a row with no numbers, unless it looks like a record whose values are unreadable."""
     filled = [text for text in texts if text.strip("-–")]
     units = [unit_in_cell(text) for text in texts]
     if texts in repeats:
@@ -170,5 +201,8 @@ def _sort_words(
             f"{source}, row {number}: a second table starts here, with other headers. Move it "
             "to its own sheet or file."
         )
+    elif len(set(filled)) == 1 and not re.fullmatch(r"\S*\d\S*( \S+)?", filled[0]):
+        layout.remarks[number] = f"a line of text ({filled[0][:40]!r})"
     else:
-        layout.unreadable[number] = f"it holds no numbers ({' '.join(filled)[:40]!r})"
+        return False
+    return True

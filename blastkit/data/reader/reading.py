@@ -49,6 +49,8 @@ class Reading:
     #: Why a value was emptied, by quantity and row.
     faults: dict[str, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
     notes: list[str] = field(default_factory=list)
+    #: Those of the rows set aside that may be records, but could not be split into columns.
+    broken_rows: dict[int, str] = field(default_factory=dict)
 
     @property
     def synthetic(self) -> bool:
@@ -106,6 +108,12 @@ class Reading:
             self.set_rows_aside(missing, f"{self.where(name)} has no value")
             faults = self.faults[name]
             self.set_aside.update({r: faults[r] for r in missing.index[missing] if r in faults})
+
+    def refuse_unread_throws(self) -> None:
+        """Refuse the file if a throw was not read: it might be the longest."""
+        unread = {r: why for r, why in self.faults["flyrock_m"].items() if "above 0" not in why}
+        for row, why in sorted((unread | self.broken_rows).items()):
+            raise InputError(f"{self.source}, row {row}: {why}. Mend or delete it.")
 
     def report(self) -> str:
         """Which header became which quantity, then every row and value that was left out."""

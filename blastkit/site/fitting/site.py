@@ -136,7 +136,7 @@ def _positions(
 
 def _frequency_band(table: pd.DataFrame) -> tuple[float, float] | None:
     """The widest 5th to 95th percentile band among the recorded frequency columns."""
-    columns = [v[~np.isnan(v)] for v in ft.numbers(table, _FREQUENCIES).values()]
+    columns = [v[v > 0] for v in ft.numbers(table, _FREQUENCIES).values()]
     bands = [np.percentile(values, [5, 95]) for values in columns if len(values) >= len(table) / 2]
     return (float(np.min(bands)), float(np.max(bands))) if bands else None
 
