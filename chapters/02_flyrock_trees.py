@@ -46,6 +46,8 @@ boosted_forest_trees = 5  # the paper does not give the size of AdaBoost's fores
 explained_rows = 100
 
 # %% tags=["hide-input"]
+import warnings
+
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
@@ -65,6 +67,9 @@ from blastkit.plots import data, explain, fit, importance, search
 from blastkit.quantities import in_words
 from blastkit.search import best_unfitted, settings_text
 from blastkit.validation import group_folds
+
+# Recent XGBoost releases prefer to spell DART as the plain booster with a drop rate.
+warnings.filterwarnings("ignore", "(?s).*booster=dart")
 
 # %% [markdown]
 # ## The blasts

@@ -7,7 +7,7 @@ from blastkit.validation import Folds, group_folds
 
 
 def crossed_folds(blasts: ArrayLike, stations: ArrayLike, n_folds: int, seed: int) -> Folds:
-    """Hold out blasts and stations at once: up to ``n_folds``² folds, testing every row once.
+    """Hold out blasts and stations at once: up to ``n_folds`` squared folds, each row tested once.
 
     A test row's blast and its station are both absent from the training rows.
     """

@@ -70,3 +70,10 @@ def test_every_chapter_of_the_real_book_leaves_results(book_results, chapter):
     assert results["data"]["rows"] > 0 and isinstance(results["data"]["synthetic"], bool)
     assert results["scores"]
     assert all({"model", "split", "metric", "value"} <= set(row) for row in results["scores"])
+
+
+@pytest.mark.parametrize("chapter", all_chapters(), ids=lambda chapter: chapter.name)
+def test_no_page_shows_a_warning_or_a_path_of_this_machine(quick_book, chapter):
+    page = (quick_book / "chapters" / f"{chapter.path.stem}.html").read_text(encoding="utf-8")
+    assert "output stderr" not in page
+    assert "site-packages" not in page and str(DATA_DIR) not in page
