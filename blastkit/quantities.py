@@ -1,6 +1,6 @@
 """Every quantity blastkit knows: its name, unit, header spellings and possible range."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Literal
@@ -128,13 +128,16 @@ _PLACE_AND_WEATHER = (
     _Q("blast_x_m", "Blast easting", "m", "x blast|blast x"),
     _Q("blast_y_m", "Blast northing", "m", "y blast|blast y"),
     _Q("blast_z_m", "Blast elevation", "m", "z blast|blast z"),
-    _Q("station_x_m", "Station easting", "m", "x station|station x|x seism|receiver x|receiver easting"),
-    _Q("station_y_m", "Station northing", "m", "y station|station y|y seism|receiver y|receiver northing"),
+    _Q("station_x_m", "Station easting", "m", "x station|station x|x seism|receiver x"
+       "|receiver easting"),
+    _Q("station_y_m", "Station northing", "m", "y station|station y|y seism|receiver y"
+       "|receiver northing"),
     _Q("station_z_m", "Station elevation", "m", "z station|station z|z seism|receiver z"),
     _Q("bearing_deg", "Bearing to receiver", "°", "bearing|azimuth", 0, 360, affects="airblast"),
     _Q("wind_from_deg", "Wind from", "°", "wind direction|wind dir", 0, 360, affects="airblast"),
     _Q("wind_speed_m_s", "Wind speed", "m/s", "wind velocity", 0, 100, affects="airblast"),
-    _Q("temperature_c", "Air temperature", "°C", "temp|temperature|air temp", -70, 60, affects="airblast"),
+    _Q("temperature_c", "Air temperature", "°C", "temp|temperature|air temp", -70, 60,
+       affects="airblast"),
     _Q("ppv_limit_mm_s", "PPV limit", "mm/s", "vibration limit", _TINY, 1e4),
     _Q("aop_limit_db", "Airblast limit", "dB", "aop limit", 80, 180),
 )
@@ -163,7 +166,8 @@ _OUTCOMES = (
        _TINY, 5000, "outcome"),
     _Q("ppv_mm_s", "PPV", "mm/s", "peak particle velocity|max ppv|peak ppv", _TINY, 1e4,
        "outcome"),
-    _Q("pvs_mm_s", "Vector sum", "mm/s", "pvs|peak vector sum|vector sum vel|resultant|resultant ppv",
+    _Q("pvs_mm_s", "Vector sum", "mm/s", "pvs|peak vector sum|vector sum vel|resultant"
+       "|resultant ppv",
        _TINY, 1e4, "outcome"),
     *_component("longitudinal", "long", "radial", "l"),
     *_component("transverse", "trans", "tran", "t"),
@@ -245,6 +249,11 @@ def in_words(columns: Sequence[str]) -> str:
     words = [describe(name).words for name in columns]
     words = [word if word.isupper() else word[:1].lower() + word[1:] for word in words]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def marks_synthetic(marks: Iterable[str]) -> bool:
+    """Whether any cell of a ``synthetic`` column says that its row is made up."""
+    return any(mark.casefold() not in ("", "no", "n", "false", "0") for mark in set(marks))
 
 
 def default_inputs(subject: str) -> list[str]:

@@ -22,7 +22,7 @@ def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) ->
 
 
 def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add --sheet, --column and --unit, passed on as ``sheet``, ``columns`` and ``stated_units``."""
+    """Add --sheet, --column and --unit, as ``sheet``, ``columns`` and ``stated_units``."""
     options = (
         click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several."),
         click.option(

@@ -1,4 +1,4 @@
-"""Scaled distances and the wind along a path: the variables that attenuation laws are written in."""
+"""Scaled distances and the wind along a path: the variables of the attenuation laws."""
 
 from typing import Any
 

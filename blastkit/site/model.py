@@ -9,7 +9,7 @@ import pandas as pd
 
 from blastkit.errors import InputError
 from blastkit.laws.attenuation import from_log
-from blastkit.quantities import HAZARDS, describe
+from blastkit.quantities import HAZARDS, describe, marks_synthetic
 from blastkit.site import features as ft
 from blastkit.site import fitted as storage
 from blastkit.site.bound import normal_score
@@ -80,8 +80,7 @@ class SiteModel:
         from blastkit.site.fitting.site import fit_site
 
         if synthetic is None:
-            marks = {mark.casefold() for mark in ft.labels(table, "synthetic")}
-            synthetic = bool(marks - {"", "no", "false", "0"})
+            synthetic = marks_synthetic(ft.labels(table, "synthetic"))
         self._fitted = fit_site(table, self.hazard, self.seed, crs, source, synthetic)
         return self
 

@@ -24,8 +24,8 @@ def saved(tmp_path):
         ("Station,PPV (mm/s),Frequency (Hz),Limit (mm/s) / Church,4,8,2", DIN, ["exceeds"]),
         ("Station,Type,PPV (mm/s),Frequency (Hz) / Church,historic,4,8", DIN, ["exceeds"]),
         (
-            "Tran (mm/s),Vert (mm/s),Long (mm/s),Tran ZC Freq (Hz),Vert (Hz),Long (Hz),Frequency (Hz)"
-            " / 12,14,11,6,50,50,50",
+            "Tran (mm/s),Vert (mm/s),Long (mm/s),Tran ZC Freq (Hz),Vert (Hz),Long (Hz),"
+            "Frequency (Hz) / 12,14,11,6,50,50,50",
             DIN,
             ["exceeds"],
         ),
@@ -61,7 +61,8 @@ def test_comply_judges_what_the_file_says(cli, saved, text, standard, verdicts):
     "text",
     [
         "Blast,PPV (mm/s),PPV 2 (mm/s) / 1,2,9",
-        "Blast,Permit limits,,Results, / ,PPV (mm/s),Airblast (dB),Vibration (mm/s),Noise (dBL) / 1,5,115,14,128",
+        "Blast,Permit limits,,Results, / ,PPV (mm/s),Airblast (dB),Vibration (mm/s),"
+        "Noise (dBL) / 1,5,115,14,128",
         "Blast,PPV (mm/s),Allowed by permit (mm/s) / 1,4,2",
     ],
 )

@@ -10,7 +10,7 @@ from blastkit.data.reader.cells import is_blank, read_numbers
 from blastkit.data.reader.columns import Column, locate
 from blastkit.data.reader.headers import find_quantity
 from blastkit.errors import InputError
-from blastkit.quantities import QUANTITIES, describe
+from blastkit.quantities import QUANTITIES, describe, marks_synthetic
 
 
 def row_list(rows: Iterable[int]) -> str:
@@ -55,8 +55,7 @@ class Reading:
     @property
     def synthetic(self) -> bool:
         """Whether any row is marked as made up."""
-        marks = self.table.get("synthetic", pd.Series()).dropna()
-        return any(mark.casefold() not in ("no", "false", "0", "n") for mark in marks.unique())
+        return marks_synthetic(self.table.get("synthetic", pd.Series()).dropna())
 
     def where(self, name: str) -> str:
         """A table column as the user knows it."""
