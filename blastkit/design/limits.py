@@ -25,12 +25,11 @@ _KINDS = {
     "sensitive": "sensitive historic heritage hospital",
     "equipment": "equipment",
 }
-STRUCTURE_KINDS = tuple(_KINDS)
 _KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 
 
 def structure_kind(structure_type: Any) -> str | None:
-    """Which of ``STRUCTURE_KINDS`` a user's word means, if any."""
+    """Which kind of structure a user's word means, if any."""
     return _KIND_OF.get(str(structure_type).strip().casefold())
 
 

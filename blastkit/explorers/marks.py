@@ -12,7 +12,7 @@ import pandas as pd
 from blastkit.explorers.pieces import Spec
 from blastkit.plots.theme import COLOURS, GUIDE
 
-BLUE, RED, GREEN = COLOURS[:3]
+BLUE, RED = COLOURS[:2]
 GREY = GUIDE["color"]
 DASHED = {"color": GREY, "strokeDash": [5, 4]}
 #: For marks that only hold an axis still while a control moves.

@@ -1,6 +1,7 @@
 """Kernel-weighted means of nearest neighbours, for any k, Minkowski exponent and kernel."""
 
 from collections.abc import Callable, Sequence
+from math import exp, lgamma
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,10 +13,12 @@ KERNELS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "cosine": lambda s: np.cos(np.pi / 2 * s),
 }
 Problem = tuple[np.ndarray, np.ndarray, np.ndarray]  # training inputs, their outputs, queries
+Rows = slice | np.ndarray
 
 _FLOOR = 1e-6  # keeps weights above zero and the bandwidth above zero
 _TIE = 1e-9  # distances this close, relatively, differ only by rounding
 _SHORTLIST = 512
+_FEWEST_RANKED = 200  # on a smaller table, comparing with every row is quicker
 _MAX_CELLS = 40_000_000
 _BLOCK_CELLS = 500_000
 _MAX_PLAIN_POWER = 16  # above it, powers of the differences could overflow or vanish
@@ -40,22 +43,24 @@ class NeighbourTable:
         # Padding lies infinitely far away.
         self._log_gaps = np.full((inputs, sum(counts), width), np.inf)
         self._neighbour = np.zeros((sum(counts), width), dtype=np.int32)
+        self._ranked = shortlist is not None and width >= min(shortlist, _FEWEST_RANKED)
+        self._ranked |= any(len(train) > width for train, _, _ in problems)
+        #: How far away any row is that the table lacks.
         self._reach = np.full(sum(counts), np.inf)
         self._outputs = np.concatenate([outputs for _, outputs, _ in problems])
         first_row = 0
         for (train, _, queries), start in zip(problems, self._starts, strict=False):
             self._fill(slice(start, start + len(queries)), train, queries, first_row)
             first_row += len(train)
-        self._complete = bool(np.isinf(self._reach).all())
 
     def _fill(self, rows: slice, train: np.ndarray, queries: np.ndarray, first_row: int) -> None:
         # A constant column says nothing about which row is nearer.
         spread = np.where(np.ptp(train, axis=0) > 0, train.std(axis=0, ddof=1), np.inf)
         width = min(len(train), self._neighbour.shape[1])
         listed = np.arange(width)[None, :]
-        if width < len(train):
+        if self._ranked:
             reach, listed = KDTree(train / spread).query(queries / spread, width, p=np.inf)
-            self._reach[rows] = reach[:, -1]
+            self._reach[rows] = reach[:, -1] if width < len(train) else np.inf
         self._neighbour[rows, :width] = listed + first_row
         with np.errstate(divide="ignore"):
             for column, table in enumerate(self._log_gaps):
@@ -64,28 +69,29 @@ class NeighbourTable:
 
     def predict(self, n_neighbors: int, p: float, kernel: str) -> np.ndarray:
         """A row per query and a column per output. Each problem needs more than k rows."""
-        queries, width = self._neighbour.shape
-        if n_neighbors < width:
-            step = max(1, _BLOCK_CELLS // (width * len(self._log_gaps)))
-            if step >= queries and self._complete:
-                return self._weighted_means(slice(None), n_neighbors, p, kernel)[0]
-            blocks = (slice(start, start + step) for start in range(0, queries, step))
-            parts = [self._weighted_means(rows, n_neighbors, p, kernel) for rows in blocks]
-            means, bandwidth = map(np.concatenate, zip(*parts, strict=True))
-            unproven = (bandwidth * (1 + 1e-6) >= self._reach) & np.isfinite(self._reach)
-        else:
-            means, unproven = np.empty((queries, self._outputs.shape[1])), np.ones(queries, bool)
+        inputs, queries, stored = self._log_gaps.shape
+        if not self._ranked and self._log_gaps.size <= _BLOCK_CELLS:
+            return self._weighted_means(slice(None), stored, n_neighbors, p, kernel)[0]
+
+        # A cube holds this many times as many rows as the Minkowski ball inside it.
+        cube_per_ball = exp(min(lgamma(1 + inputs / p) - inputs * lgamma(1 + 1 / p), 20))
+        likely = min(stored, int(1.5 * cube_per_ball * (n_neighbors + 5)))
+        means, unproven = np.empty((queries, self._outputs.shape[1])), np.ones(queries, bool)
+        for width in sorted({likely if self._ranked else stored, stored}):
+            for block in _blocks(unproven, width * inputs) if n_neighbors < width else ():
+                unbroken = block[-1] - block[0] == len(block) - 1  # a slice needs no copy
+                rows = slice(block[0], block[-1] + 1) if unbroken else block
+                means[block], proven = self._weighted_means(rows, width, n_neighbors, p, kernel)
+                unproven[block] = ~proven
         for (train, outputs, points), start in zip(self._problems, self._starts, strict=False):
-            rows = np.flatnonzero(unproven[start : start + len(points)])
-            step = max(1, _BLOCK_CELLS // train.size)
-            for block in (rows[at : at + step] for at in range(0, len(rows), step)):
+            for block in _blocks(unproven[start : start + len(points)], train.size):
                 whole = NeighbourTable([(train, outputs, points[block])], shortlist=None)
                 means[start + block] = whole.predict(n_neighbors, p, kernel)
         return means
 
-    def _powered_distances(self, rows: slice, p: float) -> tuple[np.ndarray, float]:
+    def _powered_distances(self, rows: Rows, width: int, p: float) -> tuple[np.ndarray, float]:
         """Distances raised to a power, and that power. Ranking them needs no root."""
-        terms = self._log_gaps[:, rows] * p
+        terms = self._log_gaps[:, rows, :width] * p
         if p > _MAX_PLAIN_POWER:
             return np.exp(np.logaddexp.reduce(terms, axis=0) / p), 1.0
         total = np.exp(terms, out=terms)[0]
@@ -94,10 +100,10 @@ class NeighbourTable:
         return total, p
 
     def _weighted_means(
-        self, rows: slice, k: int, p: float, kernel: str
+        self, rows: Rows, width: int, k: int, p: float, kernel: str
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The predictions, and each query's distance to its (k+1)th neighbour."""
-        powered, power = self._powered_distances(rows, p)
+        """Predictions from the first rows listed, and whether no later row could change each."""
+        powered, power = self._powered_distances(rows, width, p)
         edge = np.partition(powered, k, axis=1)[:, k]
         scale = np.maximum(edge, _FLOOR**power)
         inside = powered < (edge * (1 - _TIE))[:, None]
@@ -118,12 +124,22 @@ class NeighbourTable:
             cells, query = np.concatenate([cells, tied]), np.concatenate([query, tied_query])
             weights = np.concatenate([weights, tied_weights * share])
 
-        outputs = self._outputs.take(self._neighbour[rows].take(cells), axis=0)
+        outputs = self._outputs.take(self._neighbour[rows, :width].take(cells), axis=0)
         means = np.empty((len(edge), outputs.shape[1]))
         total = np.bincount(query, weights)
         for column, values in enumerate(outputs.T):
             means[:, column] = np.bincount(query, weights * values) / total
-        if self._complete:
-            return means, edge
+        if not self._ranked:
+            return means, np.ones(len(edge), bool)
+        listed = width < self._neighbour.shape[1]
         with np.errstate(over="ignore"):
-            return means, edge ** (1 / power)
+            reach = (
+                np.exp(self._log_gaps[:, rows, width].max(axis=0)) if listed else self._reach[rows]
+            )
+            return means, (edge ** (1 / power) * (1 + 1e-6) < reach) | np.isinf(reach)
+
+
+def _blocks(wanted: np.ndarray, cells_each: int) -> list[np.ndarray]:
+    """The positions of the wanted queries, in blocks small enough for the processor's cache."""
+    positions, step = np.flatnonzero(wanted), max(1, _BLOCK_CELLS // cells_each)
+    return [positions[at : at + step] for at in range(0, len(positions), step)]

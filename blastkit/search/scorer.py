@@ -151,11 +151,6 @@ class CandidateScorer:
         used = sorted({done.engine for done in self._done.values() if not done.failure})
         return " + ".join(used) or (self._shared.name if self._shared else PLAIN)
 
-    @property
-    def distinct_candidates(self) -> int:
-        """How many different candidates have been scored."""
-        return len(self._done)
-
     def __call__(self, candidate: Candidate) -> float:
         return self.score_many([candidate])[0]
 

@@ -9,6 +9,9 @@ from blastkit.models.knn import KernelKNNRegressor, check_settings
 from blastkit.models.neighbours import NeighbourTable
 from blastkit.search.folds import Fold
 
+# Longer than a single prediction's, because every candidate reuses it.
+_SHORTLIST = 2048
+
 
 class SharedDistances:
     """Held-out predictions of a :class:`KernelKNNRegressor`, equal to its own."""
@@ -17,7 +20,8 @@ class SharedDistances:
 
     def __init__(self, model: KernelKNNRegressor, folds: list[Fold]) -> None:
         self._defaults = model.get_params()
-        self._table = NeighbourTable([(f.train_x, f.train_y, f.test_x) for f in folds])
+        problems = [(fold.train_x, fold.train_y, fold.test_x) for fold in folds]
+        self._table = NeighbourTable(problems, _SHORTLIST)
         self._fewest_rows = min(len(fold.train_y) for fold in folds)
 
     def predict(self, candidate: Mapping[str, Any]) -> np.ndarray:

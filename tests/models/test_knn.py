@@ -58,11 +58,11 @@ def test_a_constant_column_changes_nothing():
 
 
 @pytest.mark.parametrize("p", [0.1, 0.5, 2, 30])
-@pytest.mark.parametrize("k", [3, 20])
-def test_a_shortlist_gives_what_the_whole_table_does(p, k):
+@pytest.mark.parametrize(("k", "shortlist"), [(3, 16), (20, 16), (3, 100), (20, 512)])
+def test_a_shortlist_gives_what_the_whole_table_does(p, k, shortlist):
     rng = np.random.default_rng(1)
     problem = rng.random((300, 2)).round(2), rng.random((300, 2)), rng.random((40, 2)).round(2)
-    short = NeighbourTable([problem, problem], shortlist=16).predict(k, p, "cosine")
+    short = NeighbourTable([problem, problem], shortlist).predict(k, p, "cosine")
     whole = NeighbourTable([problem], shortlist=None).predict(k, p, "cosine")
     np.testing.assert_allclose(short, np.tile(whole, (2, 1)))
 
