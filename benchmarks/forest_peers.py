@@ -4,7 +4,7 @@
     python benchmarks/forest_peers.py optuna
     uv run --isolated --no-project --with mealpy,scikit-learn benchmarks/forest_peers.py mealpy
 
-mealpy needs an older NumPy. Each winner is scored again in the usual way, for a common scale.
+mealpy needs an older NumPy. Each winner is scored again with ten seeds that no search saw.
 """
 
 import sys
@@ -62,4 +62,5 @@ def mealpy() -> dict[str, Any]:
 if __name__ == "__main__":
     tuners = {tuner.__name__: tuner for tuner in (blastkit, optuna, mealpy)}
     seconds, best = timed(tuners[sys.argv[1]])
-    print_row(sys.argv[1], f"{seconds:.1f} s", f"{plain_rmse('ET', best, X, Y):.3f}")
+    fresh = [plain_rmse("ET", best | {"random_state": seed}, X, Y) for seed in range(1, 11)]
+    print_row(sys.argv[1], f"{seconds:.1f} s", f"{np.mean(fresh):.2f} ± {np.std(fresh):.2f}")

@@ -25,4 +25,4 @@ def table(rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 def plain_rmse(forest: str, settings: dict[str, Any], X: np.ndarray, y: np.ndarray) -> float:
     """The usual way to score a candidate."""
-    return -cross_val_score(FORESTS[forest](random_state=0, **settings), X, y, **HOW).mean()
+    return -cross_val_score(FORESTS[forest](**{"random_state": 0} | settings), X, y, **HOW).mean()
