@@ -21,10 +21,10 @@ def split_to_share(study: Study, held_share: float, seed: int) -> tuple[Study, S
     for _ in range(_MAX_DRAWS):
         held: list[int] = []
         room = wanted
-        for blast in rng.permutation(len(sizes))[:-1]:
+        for blast in rng.permutation(len(sizes))[:-1].tolist():
             if sizes[blast] <= room or len(held) < fewest:
                 held.append(blast)
-                room -= sizes[blast]
+                room -= int(sizes[blast])
         if room <= 0:
             break
     is_held = np.isin(study.groups, held)

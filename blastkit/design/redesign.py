@@ -149,8 +149,9 @@ def _ladder(planned: float, low: float, high: float, effect: int) -> np.ndarray:
     if effect * (planned - safest) <= 0:
         return np.array([planned], float)
     first = riskiest if effect * (planned - riskiest) > 0 else planned
-    spaced = np.geomspace if low > 0 else np.linspace
-    steps = (round_down if effect > 0 else round_up)(spaced(first, safest, _FINE_STEPS)[1:])
+    ends = first, safest, _FINE_STEPS
+    spaced = np.geomspace(*ends) if low > 0 else np.linspace(*ends)
+    steps = (round_down if effect > 0 else round_up)(spaced[1:])
     return pd.unique(np.array([first, *np.clip(steps, low, high)], float))
 
 

@@ -35,7 +35,7 @@ class Widening:
     def __call__(self, features: Features, multiplier: float) -> np.ndarray:
         position = sum(weight * features[name] for name, weight in self.terms.items())
         slope = min(multiplier * self.rate, np.inf if self.max_slope is None else self.max_slope)
-        return slope * np.maximum(position - self.start, 0)
+        return slope * np.maximum(np.asarray(position) - self.start, 0)
 
 
 @dataclass(frozen=True)
@@ -53,4 +53,4 @@ class Margin:
         squared = multiplier**2 * (self.sigma**2 + extra_variance)
         for widening in self.widenings:
             squared = squared + widening(features, multiplier) ** 2
-        return np.sqrt(squared)
+        return np.sqrt(np.asarray(squared))

@@ -40,7 +40,7 @@ class Bumps:
         """The squared-exponential kernel between each row and each centre."""
         axes = zip(self.features, np.transpose(self.centres), self.length_scales, strict=True)
         squared = sum(((features[name][:, None] - at) / scale) ** 2 for name, at, scale in axes)
-        return np.exp(-0.5 * squared)
+        return np.exp(-0.5 * np.asarray(squared))
 
     def __call__(self, features: Features) -> np.ndarray:
         return (self.kernel(features) * self.weights).sum(axis=1)

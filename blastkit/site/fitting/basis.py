@@ -163,11 +163,11 @@ def _kernels(records: Records) -> list[Bumps]:
     place = (*ft.DIRECTION, *ft.BLAST_POSITION)
     position = [name for name in ft.BLAST_POSITION if name in varying]
     free = [name for name in varying if name not in place and name not in records.signs]
-    spread_m = np.sqrt(sum(features[name].var() for name in position))
+    spread_m = float(np.sqrt(sum(features[name].var() for name in position)))
     scales = (
         {name: _DIRECTION_SCALE for name in ft.DIRECTION if name in varying},
         dict.fromkeys(position, spread_m),
-        {name: features[name].std() * np.sqrt(len(free)) for name in free},
+        {name: float(features[name].std() * np.sqrt(len(free))) for name in free},
     )
     return [_spread_centres(features, scale) for scale in scales if scale]
 
