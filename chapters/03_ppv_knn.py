@@ -44,7 +44,7 @@ population = 50
 iterations = 500
 forest_trees = 2000
 svr_points = 10  # along each side of the SVR grid
-surface_points = 30  # values of d in the error surface
+surface_points = 15  # values of d in the error surface
 
 # %% tags=["hide-input"]
 import warnings
@@ -398,7 +398,7 @@ page.record(
 # ```{admonition} Solution
 # :class: dropdown
 # Compare `found["error"]` with `surfaces["triweight"].min().min()`. The grid takes about a
-# twentieth of the evaluations. With two settings, a swarm has little to add.
+# fortieth of the evaluations. With two settings, a swarm has little to add.
 # ```
 #
 # **2.** Would KNN do better on the logarithm of PPV, close to the shot?
