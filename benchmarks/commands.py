@@ -1,7 +1,7 @@
 """Wall time of each command at a usual size and at ten times it, beside importing pandas alone.
 
     python benchmarks/commands.py             # the commands
-    python benchmarks/commands.py chapters    # each study chapter's quick profile
+    python benchmarks/commands.py chapters    # each chapter's quick profile; or name some
 
 The records are synthetic, from seeds that nothing else uses. Run it on an idle machine.
 """
@@ -20,6 +20,11 @@ from blastkit.site.simulation import SyntheticSite
 SEED = 8128
 STAND_INS = {"airblast_equations": "airblast"}
 STAND_INS |= {name: name for name in ("flyrock_cv", "flyrock_trees", "ppv_knn", "rc_columns")}
+STAND_INS |= {
+    "optimizers": "flyrock_cv",
+    "field_trials": "ppv_knn",
+    "blast_design": "example_readings",
+}
 
 
 def command_seconds(folder: Path, scale: int) -> dict[str, float]:
@@ -89,8 +94,8 @@ def chapter_cost(folder: Path, chapter: str, scale: int) -> str:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
-        if sys.argv[1:] == ["chapters"]:
-            for chapter in STAND_INS:
+        if sys.argv[1:2] == ["chapters"]:
+            for chapter in sys.argv[2:] or STAND_INS:
                 print_row(chapter, *(chapter_cost(Path(name), chapter, scale) for scale in (1, 10)))
         else:
             floor_s = min(python_cost("-c", "import pandas").wall_s for _ in range(3))
