@@ -12,6 +12,11 @@ HAZARDS = ("ppv", "airblast", "flyrock")
 CENSORED_SUFFIX = "_censored"
 
 
+def with_unit(words: str, unit: str) -> str:
+    """Words with their unit in brackets, if there is one."""
+    return f"{words} ({unit})" if unit else words
+
+
 @dataclass(frozen=True)
 class Quantity:
     """One canonical column.
@@ -42,7 +47,7 @@ class Quantity:
     @property
     def label(self) -> str:
         """Words and unit, for an axis or a table heading."""
-        return f"{self.words} ({self.unit})" if self.unit else self.words
+        return with_unit(self.words, self.unit)
 
 
 _TINY = 1e-9  # the lower limit of what must be above zero
@@ -210,6 +215,15 @@ FLYROCK_EFFECT = {
     "stemming_burden_ratio": -1,
     "stemming_depth_ratio": -1,
 }
+
+#: What the flyrock laws need to know of a hole, besides the inputs of a learned model.
+HOLE_DETAILS = (
+    "charge_length_m",
+    "linear_charge_kg_m",
+    "explosive_density_g_cm3",
+    "hole_angle_deg",
+)
+FREQUENCIES = ("frequency_hz", "longitudinal_hz", "transverse_hz", "vertical_hz")
 
 # Computed from other columns, so never read from a file.
 _DERIVED = {

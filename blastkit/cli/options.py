@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from blastkit.quantities import HAZARDS
+
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -47,7 +49,7 @@ def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-hazard_choice = click.Choice(["ppv", "airblast", "flyrock"], case_sensitive=False)
+hazard_choice = click.Choice(HAZARDS, case_sensitive=False)
 confidence_option = click.option(
     "--confidence",
     type=click.FloatRange(0.5, 1, max_open=True),

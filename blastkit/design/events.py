@@ -14,11 +14,11 @@ from blastkit.data.reader.headers import find_quantity, header_key
 from blastkit.design.inputs import LOOSE_LIMITS
 from blastkit.design.limits import OWN_LIMITS, Standard
 from blastkit.errors import InputError
-from blastkit.quantities import CENSORED_SUFFIX, describe
+from blastkit.quantities import CENSORED_SUFFIX, FREQUENCIES, describe
 
 _MEASURES = {"ppv": ("ppv_mm_s", "pvs_mm_s", *COMPONENTS), "airblast": ("aop_db",)}
 _AXIS_COLUMNS = {
-    "frequency_hz": ("frequency_hz", *COMPONENTS.values()),
+    "frequency_hz": FREQUENCIES,
     "distance_m": ("distance_m",),
 }
 _USUAL_UNITS = {"mm/s": ("mm/s", "cm/s", "in/s"), "dB": ("dB", "Pa", "psi"), "Hz": ("Hz",)}

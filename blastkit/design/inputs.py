@@ -17,7 +17,7 @@ from blastkit.data.reader.reading import row_list
 from blastkit.design.limits import OWN_LIMITS
 from blastkit.design.pattern import check_pattern
 from blastkit.errors import InputError
-from blastkit.quantities import HAZARDS, default_inputs
+from blastkit.quantities import HAZARDS, HOLE_DETAILS, default_inputs
 from blastkit.site.features import BLAST_POSITION, STATION_POSITION
 from blastkit.units import units_like
 
@@ -27,11 +27,10 @@ RECEIVER_COLUMNS = [
     *STATION_POSITION,
     *OWN_LIMITS.values(),
 ]
-_LAW_INPUTS = ("charge_length_m", "linear_charge_kg_m", "explosive_density_g_cm3", "hole_angle_deg")
 #: What a plan may state besides its position.
 PLAN_COLUMNS = [
     name
-    for name in dict.fromkeys([*(n for h in HAZARDS for n in default_inputs(h)), *_LAW_INPUTS])
+    for name in dict.fromkeys([*(n for h in HAZARDS for n in default_inputs(h)), *HOLE_DETAILS])
     if name not in RECEIVER_COLUMNS
 ]
 
@@ -197,7 +196,7 @@ def read_receivers(path: str | Path, **options: Any) -> Receivers:
 def read_throws(path: str | Path) -> Reading:
     """Read recorded throws. One that cannot be read might be the longest, so it is refused."""
     with without_options():
-        inputs = [*default_inputs("flyrock"), *_LAW_INPUTS]
+        inputs = [*default_inputs("flyrock"), *HOLE_DETAILS]
         reading = read_with_report(path, "flyrock", optional=inputs)
     reading.refuse_unread_throws()
     return reading

@@ -12,7 +12,7 @@ from sklearn.tree import plot_tree
 
 from blastkit.explain import partial_dependence
 from blastkit.plots.theme import COLOURS, GUIDE, WIDTH_IN, legend_above, panels
-from blastkit.quantities import describe, label
+from blastkit.quantities import describe, label, with_unit
 
 
 def shap_summary(explanation: Any, unit: str) -> Figure:
@@ -31,7 +31,7 @@ def shap_summary(explanation: Any, unit: str) -> Figure:
         show=False,
         color_bar_label="Value of the input",
     )
-    axis.set_xlabel(f"SHAP value ({unit})".removesuffix(" ()"), fontsize="medium")
+    axis.set_xlabel(with_unit("SHAP value", unit), fontsize="medium")
     axis.tick_params(labelsize="medium")
     return figure
 
@@ -44,7 +44,7 @@ def shap_dependence(explanation: Any, pairs: Sequence[tuple[str, str]], unit: st
     for axis, (name, colouring) in zip(axes, pairs, strict=True):
         points = axis.scatter(values[name], effects[name], c=values[colouring], s=16)
         axis.axhline(0, **GUIDE)
-        axis.set(xlabel=label(name), ylabel=f"SHAP value ({unit})".removesuffix(" ()"))
+        axis.set(xlabel=label(name), ylabel=with_unit("SHAP value", unit))
         figure.colorbar(points, ax=axis, label=label(colouring))
     return figure
 

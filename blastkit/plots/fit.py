@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from blastkit.metrics import metric_label
 from blastkit.plots.theme import COLOURS, GUIDE, MARKERS, WIDTH_IN, legend_above, panels
-from blastkit.quantities import describe, label
+from blastkit.quantities import describe, label, with_unit
 
 
 def _predict(model: Any, X: pd.DataFrame, output: int = 0) -> np.ndarray:
@@ -35,7 +35,7 @@ def measured_against_predicted(
         axis.axline((points[0].mean(),) * 2, slope=1, **GUIDE)
         axis.set_title(name)
     figure.supxlabel(f"{label(target)}, measured", fontsize="medium")
-    figure.supylabel(f"Predicted ({describe(target).unit})".removesuffix(" ()"), fontsize="medium")
+    figure.supylabel(with_unit("Predicted", describe(target).unit), fontsize="medium")
     legend_above(figure, axes[0])
     return figure
 
@@ -64,7 +64,7 @@ def residuals(models: Mapping[str, Any], X: pd.DataFrame, y: Any, unit: str) -> 
     figure, axis = plt.subplots(figsize=(WIDTH_IN, 1 + 0.4 * len(models)))
     sns.boxplot(errors, orient="h", color=COLOURS[5], fliersize=3, width=0.6, ax=axis)
     axis.axvline(0, **GUIDE)
-    axis.set_xlabel(f"Measured − predicted ({unit})".removesuffix(" ()"))
+    axis.set_xlabel(with_unit("Measured − predicted", unit))
     return figure
 
 
@@ -115,7 +115,7 @@ def taylor_diagram(models: Mapping[str, Any], X: pd.DataFrame, y: Any, unit: str
     for (name, values), marker in zip(predicted.items(), MARKERS, strict=False):
         axis.plot(np.arccos(r[name]), values.std(), marker, fillstyle="none", mew=1.5, label=name)
     axis.text(np.pi / 4, 1.12 * reach, "Correlation", rotation=-45, ha="center", va="center")
-    axis.set_xlabel(f"Standard deviation ({unit})".removesuffix(" ()"), labelpad=18)
+    axis.set_xlabel(with_unit("Standard deviation", unit), labelpad=18)
     axis.legend(loc="center left", bbox_to_anchor=(1.08, 0.5))
     return figure
 

@@ -168,10 +168,11 @@ def _sort_body(grid: Grid, layout: Layout, header_rows: Rows, start: int) -> Non
             layout.rows[number] = row if len(row) == width else (row + [""] * width)[:width]
             if word in _MAYBE_SUMMARY_WORD:
                 doubtful[number] = word
-    if len(set(doubtful.values())) > 1 or layout.summaries:
+    uses = Counter(doubtful.values())
+    if len(uses) > 1 or layout.summaries:
         for number, word in doubtful.items():
             # A station of that name has more rows, and they lie among the others.
-            if number > len(grid.rows) - 12 and Counter(doubtful.values())[word] == 1:
+            if number > len(grid.rows) - 12 and uses[word] == 1:
                 del layout.rows[number]
                 layout.summaries[number] = f"a summary row ({word})"
 

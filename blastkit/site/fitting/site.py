@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from blastkit.quantities import CENSORED_SUFFIX
+from blastkit.quantities import CENSORED_SUFFIX, FREQUENCIES, HOLE_DETAILS
 from blastkit.site import features as ft
 from blastkit.site.fitted import NEW_BLASTS, NEW_LOCATIONS, Fitted
 from blastkit.site.fitting.basis import fit_mixed
@@ -19,13 +19,6 @@ from blastkit.site.reach import SAME_PLACE_M, with_scaled_distance
 MAX_FLYROCK_RECORDS = 5000
 _RECURRENCES = 5
 _BAND_GAP = 0.1  # in the log of the distance
-_FREQUENCIES = ("frequency_hz", "longitudinal_hz", "transverse_hz", "vertical_hz")
-_HOLE_DETAILS = (
-    "charge_length_m",
-    "linear_charge_kg_m",
-    "explosive_density_g_cm3",
-    "hole_angle_deg",
-)
 
 
 def fit_site(
@@ -87,7 +80,7 @@ def fit_site(
         law=law,
         predictor=predictor,
         fallback=fallback,
-        flyrock_records=_sample(measured | ft.numbers(table, _HOLE_DETAILS) | outcome, seed)
+        flyrock_records=_sample(measured | ft.numbers(table, HOLE_DETAILS) | outcome, seed)
         if hazard == "flyrock"
         else None,
     )
@@ -136,7 +129,7 @@ def _positions(
 
 def _frequency_band(table: pd.DataFrame) -> tuple[float, float] | None:
     """The widest 5th to 95th percentile band among the recorded frequency columns."""
-    columns = [v[v > 0] for v in ft.numbers(table, _FREQUENCIES).values()]
+    columns = [v[v > 0] for v in ft.numbers(table, FREQUENCIES).values()]
     bands = [np.percentile(values, [5, 95]) for values in columns if len(values) >= len(table) / 2]
     return (float(np.min(bands)), float(np.max(bands))) if bands else None
 
