@@ -513,9 +513,14 @@ kept.predict(X.head()).rename_axis("Row").rename(columns=titles | {"in_range": "
 # %% Scores on the new data
 scores, files = comparison.scores([*metrics, "MAE"]), {}
 if new:
-    forecast, able = kept.with_units(kept.predict(new, explain=True)), {}
+    forecast, able = pd.DataFrame(index=new.table.index), {}
+    try:
+        forecast = kept.with_units(kept.predict(new, explain=True))
+        page.say(f"Rows in the kept model's range: {forecast['in_range'].sum():,}.")
+    except InputError as refusal:  # a law cannot take a gap, and that must not cost the study
+        page.say(page.literal(f"There are no bounds. {refusal}"))
     for name, model in fitted.items():
-        with suppress(InputError):  # a law cannot take a gap
+        with suppress(InputError):
             forecast[f"predicted by {name}"] = model.predict(new.table[study.inputs])
             able[name] = model
     files["new_predictions.csv"] = new.table.assign(**forecast)
@@ -529,10 +534,12 @@ if new:
 if new:
     both_files = pd.concat([table[[*X, y.name]].drop_duplicates(), external.drop_duplicates()])
     page.say(
-        f"{page.literal(new.source)} has {len(forecast):,} rows. In range: "
-        f"{forecast['in_range'].sum():,}. With a measurement: {len(external):,}. Copies of "
-        f"training rows, which test nothing: {both_files.duplicated().sum():,}."
+        f"{page.literal(new.source)} has {len(forecast):,} rows. With a measurement: "
+        f"{len(external):,}. Copies of training rows, which test nothing: "
+        f"{both_files.duplicated().sum():,}."
     )
+    if unable := [name for name in fitted if name not in able]:
+        page.say(page.literal(f"These need an input that some rows lack: {', '.join(unable)}."))
 
 # %% [markdown]
 # ## Would more blasts help?

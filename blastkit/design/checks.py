@@ -156,7 +156,7 @@ class WaveCheck:
                 for s in stations
                 if s != row["station_id"] and any(may_be_one_place(s, n) for n in names)
             ]
-        return pd.DataFrame(found.values(), found)
+        return pd.DataFrame([dict(enumerate(names)) for names in found.values()], found)
 
     @cached_property
     def _doubts(self) -> pd.Series:

@@ -117,3 +117,21 @@ def test_added_models_are_described_and_scored_on_a_second_file_in_its_units(
     assert set(new["unit"]) == {"in/s"} and scores.loc["USBM", "log_RMSE"] < 0.2
     errors = new["predicted by Own"] - table["PPV (in/s)"][40:].to_numpy()
     assert scores.loc["Own", "MAE"] == pytest.approx(errors.abs().mean())
+
+
+def test_a_gap_that_the_winning_law_cannot_take_does_not_cost_the_study(run_edited, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        rng.uniform([20, 100], [200, 900], (35, 2)), columns=["MIC (kg)", "Distance (m)"]
+    )
+    law = 1140 * (table["Distance (m)"] / table["MIC (kg)"] ** 0.5) ** -1.6
+    table = table.assign(**{"PPV (mm/s)": law * rng.lognormal(0, 0.1, 35)}, synthetic="yes")
+    table.loc[32, "Distance (m)"] = np.nan
+    table[:30].to_csv(tmp_path / "old.csv", index=False)
+    table[30:].to_csv(tmp_path / "new.csv", index=False)
+    files = {"data_file": tmp_path / "old.csv", "new_data": str(tmp_path / "new.csv")}
+    _, out = run_edited("compare", "}; unused = {", **files, target="PPV (mm/s)")
+    page = BeautifulSoup((out / "mine.html").read_bytes(), "html.parser").text
+    assert "cannot predict without distance. Fill in row 4" in page
+    new = pd.read_csv(out / "new_predictions.csv")
+    assert "upper" not in new and new["predicted by Linear"].notna().sum() == 5

@@ -221,6 +221,11 @@ def test_a_column_for_each_station_gives_a_row_for_each(saved, text):
     assert judged["verdict"].tolist() == ["complies", "exceeds", "complies", "complies"]
 
 
+def test_one_distance_for_several_stations_is_named_as_the_cause(saved):
+    with pytest.raises(InputError, match=r'"Farm distance \(m\)": one distance'):
+        comply(saved("Distance (m),Farm PPV (mm/s),Mill PPV (mm/s) / 400,2,3"), "5mm/s")
+
+
 @pytest.mark.parametrize(
     ("name", "limit", "expected"),
     [

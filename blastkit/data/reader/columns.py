@@ -12,6 +12,7 @@ from blastkit.data.reader.headers import (
     FALLBACK_HEADERS,
     NOT_CHOSEN,
     NOT_USED,
+    bare_words,
     find_quantity,
     header_key,
     is_derived,
@@ -26,6 +27,7 @@ from blastkit.vocabulary.quantities import (
     CHANNELS,
     CHARGE,
     COMPONENTS,
+    DISTANCE,
     FREQUENCIES,
     QUANTITIES,
     VELOCITIES,
@@ -285,6 +287,11 @@ def absence_problem(quantities: Sequence[str], columns: Sequence[Column]) -> str
     if unfit and not likely:
         wanted = "an unweighted level" if quantity.name == "aop_db" else "a velocity"
         return f"{problem} It is {wanted}, and cannot be worked out from {unfit[0]}."
+    if quantity.role == "outcome" and (station := _station_beside_one_distance(columns)):
+        return (
+            f"{problem} If each station has a column, each needs its own distance, such as "
+            f'"{station} distance (m)": one distance cannot serve them all.'
+        )
     axes = [column.quantity for column in columns if column.quantity in COMPONENTS]
     if quantity.name == "ppv_mm_s" and (axes or len(likely) > 1):
         # One axis is not the peak, so it is never offered as the PPV.
@@ -300,3 +307,11 @@ def absence_problem(quantities: Sequence[str], columns: Sequence[Column]) -> str
     if quantity.name in (*VELOCITIES, "aop_db") and likely:
         caution = f" It must be the measured peak, unweighted.{caution}"
     return f'{problem} Head one "{quantity.label}", or name it: {naming}.{caution}'
+
+
+def _station_beside_one_distance(columns: Sequence[Column]) -> str | None:
+    """A station whose column would be read, were it not for a distance that names no station."""
+    others = [column for column in columns if column.quantity != DISTANCE]
+    found = stations_across([c.header for c in others], [c.quantity for c in others])
+    named = (name for at, (name, _) in found.items() if name != bare_words(others[at].header))
+    return next(named, None) if len(others) < len(columns) else None
