@@ -16,7 +16,7 @@ env:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6
@@ -26,7 +26,9 @@ jobs:
       - run: bash .ci/run
       - name: Run the tests that are left to the schedule
         if: github.event_name == 'schedule'
-        run: uv run pytest -m scheduled
+        run: |
+          uv run pytest -m scheduled
+          bash .ci/lowest_versions all
 
   other-systems:
     runs-on: ${{ matrix.system }}

@@ -79,7 +79,8 @@ class CoordinateSystem:
     def has_datum_shift(self, position_m: Any) -> bool:
         """Whether a shift to WGS 84 is known here. Without one, places may be 100 m off."""
         lon, lat = self.lon_lat(np.array([position_m]))[0]
-        here = pyproj.transformer.AreaOfInterest(lon, lat, lon, lat)
+        # PROJ 9.4 finds nothing in an area of no size.
+        here = pyproj.transformer.AreaOfInterest(lon, lat, min(lon + 1e-4, 180), lat + 1e-4)
         with warnings.catch_warnings(action="ignore"):  # that a finer grid could be downloaded
             known = pyproj.transformer.TransformerGroup(
                 self.crs, WGS84, area_of_interest=here, allow_ballpark=False

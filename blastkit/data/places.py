@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from difflib import SequenceMatcher
+from functools import reduce
+from typing import Any
 
 _ALIKE = 0.8
 
@@ -35,3 +37,9 @@ def may_be_one_place(first: object, second: object) -> bool:
     short, long = (re.sub(r"(?<!\d)0+(?=\d)", "", key) for key in keys)
     within = len(short) > 2 and short in long
     return within or SequenceMatcher(None, short, long).ratio() >= _ALIKE
+
+
+def first_given(names: Any) -> Any:
+    """For each row of a table of ``names``, the first that is not missing."""
+    columns = (column.astype(object) for _, column in names.items())
+    return reduce(lambda first, later: first.where(first.notna(), later), columns)

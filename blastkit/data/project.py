@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 
-from blastkit.data.places import place_key
+from blastkit.data.places import first_given, place_key
 from blastkit.errors import InputError
 from blastkit.plumbing import model_files
 from blastkit.plumbing.files import write_whole
@@ -109,7 +109,7 @@ class Project:
         spellings = self.spellings()
         names = table.reindex(columns=columns).astype(object)
         known = names.map(lambda name: spellings.get(place_key(name)), na_action="ignore")
-        return known.astype(object).bfill(axis=1).iloc[:, 0]
+        return first_given(known)
 
     def apply_stations(self, table: Any, columns: Sequence[str]) -> None:
         """Add to a ``table`` the type and the limits of each station that its ``columns`` name."""

@@ -66,7 +66,7 @@ def _tally(
     def once(rows: pd.Series, *keys: pd.Series) -> pd.Series:
         return rows & ~pd.concat([rows, station, blast, *keys], axis=1).duplicated()
 
-    either = shot.where(timed.notna(), -1 - events.index)
+    either = shot.where(timed.notna(), -1 - events.index.to_numpy())
     return pd.DataFrame(
         {
             "day": moments(events).dt.normalize().groupby(blast).transform("first"),

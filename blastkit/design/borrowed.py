@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from blastkit.data.places import may_be_one_place
+from blastkit.data.places import first_given, may_be_one_place
 from blastkit.data.project import joined_limits, load_project
 from blastkit.vocabulary.hazards import WAVES
 
@@ -26,7 +26,7 @@ def of_like_stations(table: pd.DataFrame, unnamed_too: bool) -> Iterator[Borrowe
         return
     columns = ["station_id", "receiver"]
     others = table[project.station_of(table, columns).isna()].reindex(columns=columns)
-    names = others.astype(object).bfill(axis=1).iloc[:, 0].fillna("")
+    names = first_given(others.assign(unnamed=""))
     for name, station in special.items():
         alike = [
             typed

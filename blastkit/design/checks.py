@@ -260,8 +260,8 @@ class WaveCheck:
         """For each of many completed shots, its bound as a share of each receiver's limit."""
         numbers, count = self._judged(), _MOST_PAIRS // (len(shots) + 1) + 1
         starts = range(0, len(numbers) if self.model else 0, count)
-        parts = (self._at(shots, numbers[at : at + count])[0] for at in starts)
-        return pd.concat([shots[[]], *parts], axis=1)
+        parts = [self._at(shots, numbers[at : at + count])[0] for at in starts]
+        return pd.concat(parts, axis=1) if parts else shots[[]]
 
 
 @dataclass(frozen=True)

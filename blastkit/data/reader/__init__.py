@@ -12,7 +12,7 @@ from typing import Any, TypedDict, Unpack
 
 import pandas as pd
 
-from blastkit.data.places import place_key
+from blastkit.data.places import first_given, place_key
 from blastkit.data.project import Project, load_project
 from blastkit.data.reader import checks, waves
 from blastkit.data.reader.carried import restore_faults, with_faults
@@ -334,10 +334,8 @@ def _name_stations(table: pd.DataFrame, spellings: Mapping[str, str]) -> None:
     """Give each station its name in the project, found by its other names or its serial number."""
     names = table.filter(["station_id", "serial_number"])
     if spellings and len(names.columns):
-        known = names.map(lambda name: spellings.get(place_key(name)), na_action="ignore").astype(
-            object
-        )
-        table["station_id"] = known.bfill(axis=1).iloc[:, 0].fillna(names.iloc[:, 0])
+        known = names.map(lambda name: spellings.get(place_key(name)), na_action="ignore")
+        table["station_id"] = first_given(known.assign(as_typed=names.iloc[:, 0]))
 
 
 def _apply_answers(reading: Reading, project: Project, confirmed: Collection[int]) -> None:

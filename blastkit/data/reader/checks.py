@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from blastkit.data.blasts import blast_numbers
+from blastkit.data.places import first_given
 from blastkit.data.reader.faults import Faults, Kind
 from blastkit.data.reader.reading import Reading
 from blastkit.data.reader.times import moments
@@ -83,10 +84,8 @@ def drop_repeated_events(reading: Reading) -> None:
     An export stays unless another of its event has every peak and every doubt that it has.
     """
     table = reading.table
-    instrument = table.reindex(columns=["serial_number", "station_id"]).astype(object).bfill(axis=1)
-    keys = pd.DataFrame(
-        {"instrument": instrument["serial_number"], "moment": moments(table, timed=True)}
-    )
+    instrument = first_given(table.reindex(columns=["serial_number", "station_id"]))
+    keys = pd.DataFrame({"instrument": instrument, "moment": moments(table, timed=True)})
     twice = keys.dropna().loc[lambda known: known.duplicated(keep=False)]
     peaks = table.filter([*VELOCITIES, "aop_db"]).fillna(0)
     doubted = set(reading.faults.rows())
