@@ -628,8 +628,8 @@ page.say(
 )
 
 # %% [markdown] tags=["answer"]
-# Move that blast's inputs yourself. The explorer shows predictions without the margin, so any limit
-# in it is ours less the margin.
+# Move that blast's inputs yourself. The explorer draws the prediction alone, so we have lowered its
+# limit by the margin.
 
 # %% What-if explorer tags=["answer"]
 allowed = float(limit - np.interp(limit, reach, margins)) if outcome else None

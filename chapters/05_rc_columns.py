@@ -552,7 +552,8 @@ page.say(
 
 # %% [markdown] tags=["answer"]
 # Change a column's design; the explorer warns when no case is like it. ANN is a neural network,
-# RF a random forest and HPO their tuner. The number counts each case's copies, itself included.
+# RF a random forest and HPO their tuner. A model whose name ends in 1 learned from no copies. SD
+# means that errors are in standard deviations of each output.
 
 # %% What-if explorer tags=["answer"]
 what_if_explorer(shown, train.X, study.targets, groups=train.groups)

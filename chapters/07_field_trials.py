@@ -242,8 +242,8 @@ learners = {
 # bound comes from its own held-out errors, and widens where the records end.
 #
 # > **The public sets are not an untouched test of the site model.** Each fold fits it afresh,
-# > but we chose its form after seeing results on them, which favours it there. The learners and
-# > laws had no such help. [Results](../book/results.md) lists the choices.
+# > but we chose its form after seeing results on them, which favours it there. The papers'
+# > learners and the laws had no such help. [Results](../book/results.md) lists the choices.
 #
 # The laws and the site model work in mm/s, dB and m, so a small wrapper turns them to logarithms.
 

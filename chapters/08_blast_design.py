@@ -342,8 +342,8 @@ if assessment:
 # bound and twice the longest throw on record. Since we take the largest, a learned model can
 # lengthen the clearance but never shorten it.
 #
-# Real throws have gone past both laws, safety factors and all. So until a site has ten throws on
-# record, and wherever a plan goes beyond them, people stand no nearer than the worst case of
+# Real throws have gone past both laws, safety factors and all. So unless ten recorded throws cover
+# the plan, in hole diameter too, people stand no nearer than the worst case of
 # [Lundborg](../book/bibliography.md#lundborg1975): $260\,d^{2/3}$ metres for a hole of $d$ inches.
 
 # %% Flyrock clearance by method tags=["hide-input"]
@@ -396,7 +396,7 @@ if assessment and can_be_designed(assessment.plan.values):
 lacking = "No pattern is designed, as that needs a plan with a bench's height and a density."
 page.say("\n".join(f"- {page.literal(n)}" for n in patterns.attrs.get("notes", [lacking])))
 
-# %% Every drillable pattern, and the front of those that comply
+# %% A sample of the drillable patterns, and the front of those that comply
 if len(patterns):
     sizes_mm = patterns["hole_diameter_mm"].unique()
     every = drillable(assessment.plan.values, sizes_mm, patterns["holes_per_delay"].unique(), shown)

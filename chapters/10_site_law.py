@@ -476,7 +476,7 @@ page.record(
 #
 # Open `law/report.html`. `-p site_name` and `-p author` fill in its head. Add `-p system us` for
 # feet, pounds and in/s, `-p line_sigmas 2` for OSMRE's line, and `-p hazard airblast` for the
-# airblast law. [Your own data](../book/own_data.md) describes the file.
+# airblast law. [The manual](../book/own_data.md) describes the file.
 #
 # ## Exercises
 #

@@ -124,7 +124,7 @@ def pattern_explorer(
             "depth_title": f"Down the hole ({length})",
             "size_title": f"Fragment size ({length})",
             "passing_title": "Rock that is smaller (%)",
-            "share_title": "Share of the limit, or of the room to clear (%)",
+            "share_title": "Share of what is allowed (%)",
         },
         [_front(), _hole(), _sizes(), _shares()],
         f"{rock} At most {_MOST_RECEIVERS} receivers are drawn, those with the least margin.",
@@ -166,7 +166,7 @@ def _sizes() -> Spec:
 
 def _shares() -> Spec:
     names = {"domain": [HAZARDS[name].words for name in HAZARD_COLOURS]}
-    hazard = {"field": "hazard", "type": "nominal", "legend": {"title": None}}
+    hazard = {"field": "hazard", "type": "nominal", "legend": {"title": None, "columns": 2}}
     marks = layer(
         "shares",
         "point",
