@@ -5,18 +5,23 @@ Each entry is a whole header, cell or line; case, spacing and punctuation are ig
 
 #: What begins a line that only says who wrote or checked the file.
 SIGNATURES = "checked by|prepared by|approved by|signed|signature"
+#: Headers that describe the seismograph. They are harmless only where it gave a reading.
+INSTRUMENT = "instrument|instrument type|model|calibration date|calibration due|battery|sample rate"
+#: Headers that are harmless only over a yes or a no.
+QUESTIONS = "complaint|complaints"
+ANSWERS = "yes|no|y|n|none|nil"
 #: Headers of columns that only say who, when, where or with what.
 LABELS = (
     f"{SIGNATURES}|operator|monitored by|recorded by|entered by|fired by"
     "|initials|technician|engineer|supervisor|manager|author|blaster|shotfirer"
     "|blaster in charge|driller|contractor|client|company|customer|project|user name"
-    "|complaint|complaints|owner|occupant|resident|contact|phone|telephone|tel|mobile|email|postcode|zip|address"
+    f"|{QUESTIONS}|owner|occupant|resident|contact|phone|telephone|tel|mobile|email|postcode|zip|address"
     "|location|place|blast location|shot location|area|town|county"
     "|permit no|licence no|license no|job|job no|report no|order no|ref|id|event id|event no"
     "|no|row|sl no|s no|sr no|index|item|unnamed 0|fid|objectid"
     "|day|weekday|week|month|quarter|year|period|shift"
     "|weather|weather conditions|sky|cloud|cloud cover|wind|rain|rainfall|humidity"
-    "|instrument|instrument type|model|calibration date|calibration due|battery|sample rate"
+    f"|{INSTRUMENT}"
     "|record time|time of peak|acceleration|peak acceleration|displacement|peak displacement"
     "|tonnes|tons|tonnage|volume|elevation|rl|bench rl|z|utm|utm zone"
     "|stemming type|stemming material|stemming size|cartridge diameter|primer|booster|cost|cost "

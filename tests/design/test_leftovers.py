@@ -119,6 +119,38 @@ def test_a_label_that_is_more_than_a_name_is_left_over(saved, row):
     ]
 
 
+@pytest.mark.parametrize(
+    ("header", "harmless", "row"),
+    [
+        ("Battery", "6.4", "<0.5,flat"),
+        ("Instrument", "Micromate", "<0.5,removed"),
+        ("Complaint", "No", "1,own meter read 8"),
+    ],
+)
+def test_a_label_that_may_undo_its_reading_is_left_over(saved, header, harmless, row):
+    log = f"PPV (mm/s),{header} / 2,{harmless} / <0.5,{harmless} / {row}"
+    assert verdicts(saved(log)) == ["complies", "complies", "cannot tell"]
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [("PPV 2026", "complies"), ("Feb 26", "complies"), ("Limit 2", "cannot tell")],
+)
+def test_a_sheets_name_is_a_title(tmp_path, name, verdict):
+    book = Workbook()
+    book.active.title, book.active["A1"], book.active["A2"] = name, "PPV (mm/s)", 3
+    book.save(tmp_path / "log.xlsx")
+    assert verdicts(tmp_path / "log.xlsx") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("date", "expected"),
+    [("2026-04-02", ["complies"]), ("April 2026", ["cannot tell", "complies"])],
+)
+def test_a_lone_month_is_a_heading_only_where_records_have_days(saved, date, expected):
+    assert verdicts(saved(f"Date,Station,PPV (mm/s) / March 2026,, / {date},Farm,2")) == expected
+
+
 def test_an_ordinary_log_gets_no_question(saved):
     header = ",".join(LOG[0]) + ",Operator,Weather,Explosive,Tonnes (t)"
     rows = [",".join(map(str, row)) + ",J Smith,light rain,ANFO,1000" for row in LOG[1:]]

@@ -49,6 +49,7 @@ class Grid:
     encoding: str | None = None
     merged: frozenset[tuple[int, int]] = frozenset()
     extras: tuple[Leftover, ...] = ()
+    sheet_name: str = ""
 
 
 def column_letter(position: int) -> str:

@@ -1,6 +1,5 @@
 """The file, less what was read and what is shown to be harmless."""
 
-import calendar
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -41,8 +40,6 @@ from blastkit.vocabulary.units import convert, find_unit, units_like, units_name
 Kinds = frozenset[str] | None
 ONE_DELAY_MS = 8
 _NEVER: frozenset[str] = frozenset()
-_MONTH = "|".join(name[:3] + f"({name[3:]})?" for name in calendar.month_name[1:])
-_PERIOD = re.compile(rf"({_MONTH}|q[1-4]|week ?\d+)?[ ,.-]*((19|20)\d\d)?", re.IGNORECASE)
 # A decimal that is no part of a date, a time or a permit's number.
 _DECIMAL = re.compile(r"(?<![\w.,:/-])\d+[.,]\d{1,3}(?![\w:/-]|[.,]\d)")
 _NAMED_NUMBER = re.compile(r"(\w+)[\s:=<>]+(?:(?:of|is|was) )?(?!(?:19|20)\d\d\b)\d")
@@ -79,6 +76,9 @@ def kinds_named(text: str) -> frozenset[str]:
 
 
 def _lines(sheet: Sheet, rows: Rows) -> Iterator[Leftover]:
+    name = sheet.grid.sheet_name
+    kinds = None if _names_a_level(name) else kinds_named(name)
+    yield Leftover(sheet.source, "the sheet's name", name, kinds=kinds)
     for number, texts in sorted((sheet.lines | rows.strays).items()):
         is_title = number in sheet.title_rows
         where = "above the header" if is_title else "a line of text"
@@ -93,7 +93,9 @@ def _title_kinds(texts: list[str]) -> Kinds:
     text = " ".join(texts)
     if _names_a_level(text) or _DECIMAL.search(" ".join(numbers)):
         return None
-    if any(cells.looks_numeric(number) and not _PERIOD.fullmatch(number) for number in numbers):
+    if any(
+        cells.looks_numeric(number) and not times.PERIOD.fullmatch(number) for number in numbers
+    ):
         return None
     return kinds_named(text)
 
@@ -106,7 +108,7 @@ def _names_a_level(text: str) -> bool:
 
 def _line_kinds(texts: list[str]) -> Kinds:
     text = " ".join(texts)
-    if _PERIOD.fullmatch(text) or _says_nothing(text):
+    if times.PERIOD.fullmatch(text) or _says_nothing(text):
         return _NEVER
     return _title_kinds([text]) if _SIGNED.fullmatch(text) else None
 
@@ -163,7 +165,10 @@ def _of_column(sheet: Sheet, rows: Rows, reading: Reading, column: Column) -> It
         if column.quantity == "comments" and cells.no_trigger_level(text) is not None:
             kinds = None if heard.get(row) and not is_across else _NEVER
         elif (row in rows.loose and column.position == rows.loose[row]) or (
-            row in silent and not number and text not in usual and _is_wordy(text, column)
+            row in silent
+            and not number
+            and text not in usual
+            and _may_explain_silence(text, column)
         ):
             kinds = None
         if kinds != _NEVER:
@@ -185,10 +190,11 @@ def _of_column(sheet: Sheet, rows: Rows, reading: Reading, column: Column) -> It
             )
 
 
-def _is_wordy(text: str, column: Column) -> bool:
+def _may_explain_silence(text: str, column: Column) -> bool:
     if column.quantity:
         return column.quantity in ("station_id", "blast_id") and "(" in text
-    return len(text.split()) > 2 and not _says_nothing(text)
+    of_instrument = is_listed(key_of_words(column.header), harmless.INSTRUMENT)
+    return (of_instrument or len(text.split()) > 2) and not _says_nothing(text)
 
 
 def _is_label(column: Column) -> bool:
@@ -202,12 +208,14 @@ def _kinds_of_text(text: str, column: Column, file_kind: str) -> Kinds:
     name = column.quantity or column.given_up
     if _says_nothing(text) or (cells.is_blank(text) and (name or _is_label(column))):
         return _NEVER
+    if is_listed(key_of_words(column.header), harmless.QUESTIONS):
+        return _NEVER if is_listed(text, harmless.ANSWERS) else None
     if name in ("not_applicable", "managed"):
         return _NEVER if text.casefold() == "no" else None
     if name == "structure_type":
         return kinds_named(text) if file_kind != "records" or structure_kind(text) else None
     if name in ("date", "time"):
-        return _NEVER if times.is_moment(text) or _PERIOD.fullmatch(text) else None
+        return _NEVER if times.is_moment(text) or times.PERIOD.fullmatch(text) else None
     if name in ("own_limits", "outline"):
         return _NEVER
     if name in QUANTITIES and QUANTITIES[name].role != "label":

@@ -88,6 +88,9 @@ def sort_rows(sheet: Sheet, columns: Sequence[Column], numbers: Mapping[int, pd.
         odd &= raw[column.position].fillna("") == ""  # it was a record when it was first read
     outcomes = [c.position for c in columns if describe(c.quantity or "").role == "outcome"]
     repeated = {at: set(named[named.duplicated()].dropna()) for at, named in names.items()}
+    # Where records are dated by their month, a lone "March 2026" is one that lacks its reading.
+    dates = raw[holder["date"]][is_filled > 1].dropna().unique() if "date" in holder else ()
+    by_day = not any(times.PERIOD.fullmatch(text) for text in map(cells.cell_text, dates) if text)
     last_aside = raw.index[0] - 1
     for row, line in zip(raw.index[odd], raw[odd].to_numpy(object), strict=True):
         filled = {
@@ -98,7 +101,8 @@ def sort_rows(sheet: Sheet, columns: Sequence[Column], numbers: Mapping[int, pd.
         if not filled:
             continue
         position, label = next(iter(filled.items()))
-        if holder.get("date") in filled and times.is_moment(filled[holder["date"]]):
+        is_heading = by_day and len(set(filled.values())) == 1 and times.PERIOD.fullmatch(label)
+        if times.is_moment(filled.get(holder.get("date", -1), "")) and not is_heading:
             continue
         is_known = any(text in repeated.get(at, ()) for at, text in filled.items())
         has_numbers = any(

@@ -16,6 +16,9 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _DAY_S = 86_400
+_MONTH = "|".join(name[:3] + f"({name[3:]})?" for name in calendar.month_name[1:])
+#: A heading such as "March 2026", "Q1" or "Week 12".
+PERIOD = re.compile(rf"({_MONTH}|q[1-4]|week ?\d+)?[ ,.-]*((19|20)\d\d)?", re.IGNORECASE)
 DATE_ORDER_ADVICE = (
     f"If the day comes first, say so with {advice(date_order='dmy')}; if the month, with "
     f"{advice(date_order='mdy')}."

@@ -74,7 +74,7 @@ def read_workbook(
     source = f"{source}, sheet {name}" if len(workbook.sheet_names) > 1 else source
     extras += _apply(markup, rows, source)
     merged = _spread_merged(rows, cells.merged_cell_ranges or [])
-    return Grid(source, rows, merged=merged, extras=tuple(extras))
+    return Grid(source, rows, merged=merged, extras=tuple(extras), sheet_name=name)
 
 
 def sheet_names(path: Path) -> list[str]:
