@@ -7,6 +7,8 @@ from typing import Any
 
 #: Finds what :func:`advice` wrote, so that a command can show it as an option.
 ADVICE = re.compile(r"`([a-z_]+)=([^`\n]+)`")
+#: Begins the list of left-overs in a refusal, for those who ask a person about them.
+NOT_UNDERSTOOD = "These parts were not understood"
 
 
 class InputError(ValueError):

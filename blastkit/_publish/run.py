@@ -25,12 +25,9 @@ def run_chapter(chapter: Chapter, parameters: Mapping[str, Any], out: Path) -> d
         chapter.require_parameter(name)
     parameters, inputs = _with_absolute_paths({**_own_files(chapter), **parameters})
     notebook_name, page_name = f"{chapter.name}.ipynb", f"{chapter.name}.html"
-    if any(out.resolve().is_relative_to(path) for path in inputs):
-        raise InputError(f"{out} is within the data, where results would be read as records.")
-    project = load_project()
-    if (records := project.records and project.file("records")) and out.resolve().is_relative_to(
-        records.resolve()
-    ):
+    records = load_project().file("records")
+    data = [*inputs, records.resolve()] if records else inputs
+    if any(out.resolve().is_relative_to(path) for path in data):
         raise InputError(f"{out} is within the data, where results would be read as records.")
     protected = [*inputs, chapter.path]
     check_folder(out, [notebook_name, page_name, *_names_written(chapter)], protected)

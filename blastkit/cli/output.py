@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from blastkit.errors import ADVICE
+from blastkit.errors import ADVICE, NOT_UNDERSTOOD
 from blastkit.vocabulary.formatting import shell_word
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def is_at_terminal() -> bool:
 
 def ask_for_review(message: str) -> str | None:
     """At a terminal, show a list of left-overs; its code, if the user says that none matters."""
-    found = re.search(r"(?s)(These parts were not understood.*)\n.*`reviewed='(\w+)'`$", message)
+    found = re.search(rf"(?s)({NOT_UNDERSTOOD}.*)\n.*`reviewed='(\w+)'`$", message)
     if not (found and message.startswith(found[1]) and is_at_terminal()):
         return None
     click.echo(found[1], err=True)

@@ -133,7 +133,7 @@ def _one_row_each(rows: pd.DataFrame, source: str) -> pd.DataFrame:
             '"Distance (m)".'
         )
         raise refusal(source, [f"{row_list(table.index[nowhere])}: {problem}"])
-    is_point = shapely.get_type_id(table["shape"].where(table["shape"].notna(), None)) == 0
+    is_point = _is_point(table)
     # A line's name may be written once, above its other points.
     bare = table[[*LABELS, *LIMITS, DISTANCE]].isna().all(axis=1)
     under_line = (
@@ -161,9 +161,13 @@ def _one_row_each(rows: pd.DataFrame, source: str) -> pd.DataFrame:
     return table
 
 
+def _is_point(table: pd.DataFrame) -> np.ndarray:
+    return shapely.get_type_id(table["shape"].where(table["shape"].notna(), None)) == 0
+
+
 def possible_lines(table: pd.DataFrame) -> dict[int, shapely.LineString]:
     """For untyped points such as "Pipe 1" and "Pipe 2", the line through them that they may be."""
-    is_point = shapely.get_type_id(table["shape"].where(table["shape"].notna(), None)) == 0
+    is_point = _is_point(table)
     untyped = table[is_point & table["structure_type"].map(structure_kind).isna()]
     stems = untyped["receiver"].str.extract(
         r"(?i)^(?!Receiver \d)(.*?)[\W_]*(?:\d+|\b[a-z]|start|end)$"

@@ -97,10 +97,10 @@ def read_records(
     whole = asked + (others or Review())
     # The bound is calibrated without an input whose whole column is unread.
     answered = (Kind.UNREAD_COLUMN, Kind.COPY, Kind.EMPTY, Kind.LOW_SUM, Kind.UNPROVEN)
-    void = reading.table.index.isin(reading.faults.of(Kind.UNPROVEN).rows())
-    reading.set_rows_aside(pd.Series(void, reading.table.index), "it was marked as proving nothing")
-    faults = reading.faults.about([*measures, *around, kind.trigger])
     unproven = set(reading.faults.of(Kind.UNPROVEN).rows())
+    void = pd.Series(reading.table.index.isin(unproven), reading.table.index)
+    reading.set_rows_aside(void, "it was marked as proving nothing")
+    faults = reading.faults.about([*measures, *around, kind.trigger])
     Faults(f for f in faults if f.row not in unproven).refuse(
         reading.source, answered, whole.message()
     )

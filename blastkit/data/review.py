@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from blastkit.data.project import Project, load_project
-from blastkit.errors import InputError, advice
+from blastkit.errors import NOT_UNDERSTOOD, InputError, advice
 from blastkit.vocabulary.formatting import capped, printable, row_list
 from blastkit.vocabulary.quantities import describe
 from blastkit.vocabulary.units import find_unit
@@ -87,7 +87,7 @@ class Review:
             return ""
         return "\n".join(
             [
-                "These parts were not understood, and might change the answer:",
+                f"{NOT_UNDERSTOOD}, and might change the answer:",
                 *quote(self.open, MAX_WORDINGS),
                 "Mend the file where one matters. If you have read them all and none does, add "
                 f"{advice(reviewed=self.code)}",

@@ -15,7 +15,13 @@ from blastkit.data.reader import Source
 from blastkit.design.charges import Models
 from blastkit.design.checks import Check
 from blastkit.design.clearance import Clearance, FlyrockSite
-from blastkit.design.fragments import OVERSIZE_M, RockFactor, as_rock_factor, breakage_notes
+from blastkit.design.fragments import (
+    OVERSIZE_M,
+    RockFactor,
+    as_rock_factor,
+    breakage_notes,
+    unbroken_notes,
+)
 from blastkit.design.inputs import Plan, Receivers
 from blastkit.design.limits import COMPLIES, MANAGED, NOT_APPLICABLE, VERDICTS, Standard, failing
 from blastkit.design.proposals import Remedy, propose
@@ -87,7 +93,7 @@ class Assessment:
     def summary(self) -> list[str]:
         """A paragraph each on the verdict, the clearances and any redesign."""
         lines = [self.headline(), *([self.clearance.headline()] if self.clearance else [])]
-        lines += [line for line in self.breakage if "will not break" in line]
+        lines += self.unbroken
         return lines + ([f"Redesign: {' '.join(self.remedy.sentences)}"] if self.remedy else [])
 
     @property
@@ -116,6 +122,11 @@ class Assessment:
     def governing(self) -> pd.DataFrame:
         """The governing receiver's row for each hazard, the worst first."""
         return _worst_first(self.verdicts[self.verdicts["governs"]])
+
+    @property
+    def unbroken(self) -> list[str]:
+        """Why the plan will not break the rock, if it will not."""
+        return unbroken_notes(complete_plan(self.plan.values), self.system)
 
     @property
     def conditions(self) -> list[str]:

@@ -137,12 +137,11 @@ def passing(setting: Setting, shots: pd.DataFrame) -> pd.DataFrame:
     return shots
 
 
-def obstacles(setting: Setting, shots: pd.DataFrame) -> tuple[pd.Series | None, list[str]]:
+def obstacles(setting: Setting, shots: pd.DataFrame) -> list[str]:
     """Where no shot passes: the one that comes closest, and what stands in its way."""
     if shots.empty:
-        return None, ["No pattern in the usual proportions fits this bench and these holes."]
+        return ["No pattern in the usual proportions fits this bench and these holes."]
     outside = outside_records(setting, shots)
-    causes = []
     if (within := ~outside.any(axis=1)).any():
         shots = shots[within]
     else:
@@ -153,10 +152,11 @@ def obstacles(setting: Setting, shots: pd.DataFrame) -> tuple[pd.Series | None, 
     checks, placed = setting.checks(shots.columns), as_placed(setting, sample)
     shares = pd.concat([check.shares(placed).max(axis=1) for check in checks], axis=1)
     closest = (shares.clip(lower=1).sum(axis=1) + 1e-3 * shares.max(axis=1).fillna(0)).idxmin()
-    causes += [
-        f"It leaves a model's records: {why}." for why in outside.columns[outside.loc[closest]]
+    return [
+        f"The closest is {in_a_phrase(shots.loc[closest], setting.system)}.",
+        *(f"It leaves a model's records: {why}." for why in outside.columns[outside.loc[closest]]),
+        *in_the_way(setting, placed.loc[closest]),
     ]
-    return shots.loc[closest], causes + in_the_way(setting, placed.loc[closest])
 
 
 def in_the_way(setting: Setting, shot: pd.Series) -> list[str]:

@@ -105,7 +105,7 @@ def comply(
             else f"Not judged: {WAVES[hazard].words}, for which no column was recognised."
             for hazard, standard in offered.items()
         ),
-        *filter(None, [read.review.message()]),
+        *filter(None, [table.attrs["review"]]),
     ]
     return table
 

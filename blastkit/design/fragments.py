@@ -121,22 +121,25 @@ def as_rock_factor(given: RockFactor | float | Source | None) -> RockFactor:
     return RockFactor(value)
 
 
+def unbroken_notes(shot: pd.Series, system: UnitSystem) -> list[str]:
+    """Why a completed shot will not break the rock, if it will not."""
+    if (powder := shot.get("powder_factor_kg_m3", np.nan)) < POWDER_FACTORS_KG_M3[0]:
+        own, least = (system.text(q, "kg/m³") for q in (round(powder, 2), POWDER_FACTORS_KG_M3[0]))
+        return [
+            f"This plan will not break the rock: its powder factor is {own}, "
+            f"and even soft rock takes {least}."
+        ]
+    if shot.get("stemming_m", 0) > 2 * shot.get("burden_m", np.nan):
+        return ["This plan will not break the rock at the top: its stemming is over two burdens."]
+    return []
+
+
 def breakage_notes(
     shot: pd.Series, rock: RockFactor, oversize_m: float, system: UnitSystem
 ) -> list[str]:
     """Whether a completed shot will break the rock, how finely, and where it is unusual."""
-    notes = []
+    notes = unbroken_notes(shot, system)
     powder, burden_m = shot.get("powder_factor_kg_m3", np.nan), shot.get("burden_m", np.nan)
-    if powder < POWDER_FACTORS_KG_M3[0]:
-        notes.append(
-            "This plan will not break the rock: its powder factor is "
-            f"{system.text(round(powder, 2), 'kg/m³')}, "
-            f"and even soft rock takes {system.text(POWDER_FACTORS_KG_M3[0], 'kg/m³')}."
-        )
-    elif shot.get("stemming_m", 0) > 2 * burden_m:
-        notes.append(
-            "This plan will not break the rock at the top: its stemming is over two burdens."
-        )
     diameter_m = shot.get("hole_diameter_mm", np.nan) / 1000
     charged_m = shot.get("charge_per_hole_kg", np.nan) / shot.get("linear_charge_kg_m", np.nan)
     proportions = (

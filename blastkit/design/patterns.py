@@ -12,7 +12,6 @@ from blastkit.data.reader import Source
 from blastkit.design.candidates import (
     PATTERN,
     drillable,
-    in_a_phrase,
     obstacles,
     outside_records,
     passing,
@@ -117,13 +116,9 @@ def patterns_in(
         f"Not checked: {hazard.words}." for name, hazard in HAZARDS.items() if name not in judged
     ]
     if front.empty:
-        closest, causes = obstacles(
-            setting, shots.drop(columns=["fragment_size_m", "uniformity", "cost_per_m3"])
-        )
-        nearest = (
-            [] if closest is None else [f"The closest is {in_a_phrase(closest, setting.system)}."]
-        )
-        notes.insert(0, " ".join(["No pattern complies.", *nearest, *causes]))
+        plain = shots.drop(columns=["fragment_size_m", "uniformity", "cost_per_m3"])
+        notes.insert(0, " ".join(["No pattern complies.", *obstacles(setting, plain)]))
+
     others = [
         name
         for name in stated.index

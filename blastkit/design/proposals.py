@@ -64,9 +64,7 @@ def _nearest_pattern(setting: Setting, plan: pd.Series, known: pd.Series) -> Rem
                 n for n in best.index if n in PATTERN or (n in plan and not n.endswith("_ratio"))
             ]
             return Remedy(best[kept], (how,))
-    closest, causes = obstacles(setting, shots)
-    nearest = [] if closest is None else [f"The closest is {in_a_phrase(closest, setting.system)}."]
-    return Remedy(None, ("No pattern with these holes complies.", *nearest, *causes))
+    return Remedy(None, ("No pattern with these holes complies.", *obstacles(setting, shots)))
 
 
 def _largest_charge(setting: Setting, plan: pd.Series) -> Remedy:

@@ -9,7 +9,7 @@ import ipywidgets
 
 from blastkit.design.fragments import as_rock_factor
 from blastkit.design.patterns import EXAMPLE_PRICES
-from blastkit.errors import InputError
+from blastkit.errors import NOT_UNDERSTOOD, InputError
 from blastkit.form.desk import KINDS, Desk
 from blastkit.form.fields import (
     Message,
@@ -156,7 +156,7 @@ class _Jobs:
             if self.running and self.running.cancelled and status:
                 self.message.tell("Cancelled. Nothing was written.")
                 return
-            text, is_open, _ = "\n".join(said).partition("These parts were not understood")
+            text, is_open, _ = "\n".join(said).partition(NOT_UNDERSTOOD)
             asked = (
                 "Parts of your files have no answer yet. Look at step 3 for each file in step 1."
             )

@@ -78,7 +78,7 @@ def _menu(desk: Desk, group: list[Leftover], then: Callable[[], None]) -> ipywid
     offered += ["harmless"] if len({one.text for one in group}) == 1 else []
     options = [(words, answer) for answer, words in _WORDS.items() if answer in offered]
     unknown = [c for c in desk.reading.columns if not c.quantity] if desk.reading else []
-    places = {f'column "{c.header}"' if c.header else f"column {c.letter}": c for c in unknown}
+    places = {column.where: column for column in unknown}
     if column := places.get(group[0].where):
         options.append(("its whole column cannot matter", UNUSED))
         options += [(f"its column is: {words}", name) for words, name in meanings(desk)]

@@ -161,11 +161,10 @@ def read_record(
         **known.reindex(columns=_LABELS).astype(object),
         **known.reindex(columns=[CHARGE, DISTANCE]).astype(float),
     ).sort_values("when", kind="stable")
-    on_sum = load_project().vector_sum if vector_sum is None else vector_sum
-    whole = Record(
-        table, verdicts, read, limits, on_sum, (table["when"].min(), table["when"].max())
-    )
-    return replace(whole, project_credit=load_project().credit).rows(pd.Series(True, table.index))
+    project, span = load_project(), (table["when"].min(), table["when"].max())
+    on_sum = project.vector_sum if vector_sum is None else vector_sum
+    whole = Record(table, verdicts, read, limits, on_sum, span, project_credit=project.credit)
+    return whole.rows(pd.Series(True, table.index))
 
 
 def span_of(text: str, parameter: str) -> tuple[pd.Timestamp, pd.Timestamp]:

@@ -59,9 +59,9 @@ def compliance_chart(verdicts: pd.DataFrame, standards: Limits | None) -> Figure
         The result of :func:`blastkit.comply`, and the limits that it was given.
     """
     judged = verdicts[verdicts["unit"] != AIRBLAST.unit]
-    if judged.empty or PPV.name not in site_standards(standards):
+    if judged.empty or not (standard := site_standards(standards).get(PPV.name)):
         raise InputError("The chart is of ground vibration, which is not being judged.")
-    standard, synthetic = site_standards(standards)[PPV.name], "synthetic" in verdicts
+    synthetic = "synthetic" in verdicts
     system = UnitSystem("metric" if judged["unit"].iloc[0] == PPV.unit else "us")
     figure = Figure(figsize=(WIDTH_IN, 4.4), layout="constrained")
     axes = figure.subplots()

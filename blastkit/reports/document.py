@@ -47,7 +47,7 @@ def sheet_html(assessment: Assessment) -> str | None:
     shot = complete_plan(values)
     if (parts := hole_parts(shot)).empty or not {CHARGE, "charge_per_hole_kg"} <= {*shot.index}:
         return None
-    conditions = [*assessment.conditions, *(b for b in assessment.breakage if "not break" in b)]
+    conditions = [*assessment.conditions, *assessment.unbroken]
     own = {"parts": parts, "conditions": conditions, "on_sheet": _ON_SHEET}
     return _rendered("sheet.html.j2", "Loading sheet", assessment, **own)
 

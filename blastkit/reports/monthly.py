@@ -350,7 +350,7 @@ def conclusion(model: SiteModel, by_span: Mapping[str, ModelCheck]) -> str:
         if check.fit_again and not check.failed:
             causes.append(f"In {span}, most readings lie outside its records.")
     lines = ["**fit again before setting another charge.**", *causes]
-    if not causes:
+    if not any(check.fit_again for check in by_span.values()):
         lines = ["**no need to fit again on this evidence.**"]
         if shots < _FEW_SHOTS:
             lines.append("So few shots can show only a large change.")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -121,6 +122,12 @@ def units_named(text: str) -> set[Unit]:
     return {
         unit for s in spellings if (unit := find_unit(s) or find_unit(re.sub(r"^(.) ?", r"\1-", s)))
     }
+
+
+@lru_cache(4096)
+def kinds_named(text: str) -> frozenset[str]:
+    """The kinds of unit that a text names."""
+    return frozenset(unit.kind for unit in units_named(text))
 
 
 def find_unit(text: str) -> Unit | None:

@@ -8,12 +8,11 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 import pandas as pd
 
-from blastkit.data.places import first_given, place_key
-from blastkit.data.project import Project, load_project
+from blastkit.data.project import FileKind, Project, load_project
 from blastkit.data.reader import checks, waves
 from blastkit.data.reader.carried import restore_faults, with_faults
 from blastkit.data.reader.columns import absence_problem, assign, canonical
@@ -278,14 +277,7 @@ def _understand(source: Source, job: _Job, given: Mapping[str, Any]) -> Reading:
 
 def _options(project: Project, kind: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The project's options for a kind of file, under those that were given."""
-    how = next(
-        (
-            how
-            for name, how in project.read.items()
-            if name == {"features": "receivers"}.get(kind, kind)
-        ),
-        None,
-    )
+    how = project.read.get(cast(FileKind, "receivers" if kind == "features" else kind))
     usual = {name: value for name, value in (asdict(how) if how else {}).items() if value}
     options = {"usual_sheet": usual.pop("sheet", None)} | usual
     options |= {name: value for name, value in given.items() if value is not None}
@@ -326,16 +318,16 @@ def _read_file(source: Source, job: _Job, options: Mapping[str, Any], project: P
         part.leftovers = find_leftovers(sheet, rows, part, job.for_claim)
     reading = parts[""] if "" in parts else stack_stations(parts, columns)
     restore_faults(reading)
-    _name_stations(reading.table, project.spellings())
+    _name_stations(reading.table, project)
     return reading
 
 
-def _name_stations(table: pd.DataFrame, spellings: Mapping[str, str]) -> None:
+def _name_stations(table: pd.DataFrame, project: Project) -> None:
     """Give each station its name in the project, found by its other names or its serial number."""
-    names = table.filter(["station_id", "serial_number"])
-    if spellings and len(names.columns):
-        known = names.map(lambda name: spellings.get(place_key(name)), na_action="ignore")
-        table["station_id"] = first_given(known.assign(as_typed=names.iloc[:, 0]))
+    names = [name for name in ("station_id", "serial_number") if name in table]
+    if project.stations and names:
+        known = project.station_of(table, names)
+        table["station_id"] = known.where(known.notna(), table[names[0]].astype(object))
 
 
 def _apply_answers(reading: Reading, project: Project, confirmed: Collection[int]) -> None:

@@ -58,6 +58,11 @@ class Column:
     runs_down: bool = False
 
     @property
+    def where(self) -> str:
+        """How a left-over names it."""
+        return f'column "{self.header}"' if self.header else f"column {self.letter}"
+
+    @property
     def marks(self) -> str:
         """The quantity whose "<" and ">" it holds, if any."""
         return _MARK_OF.get(header_key(self.header), "")

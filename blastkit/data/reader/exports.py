@@ -23,7 +23,7 @@ from blastkit.errors import InputError
 from blastkit.vocabulary import harmless
 from blastkit.vocabulary.formatting import capped, printable
 from blastkit.vocabulary.quantities import CENSORED_SUFFIX, COMPONENTS, QUANTITIES, in_words
-from blastkit.vocabulary.units import units_named
+from blastkit.vocabulary.units import kinds_named
 
 MAX_FILES = 10_000
 MAX_FOLDER_MB = 3_000
@@ -84,8 +84,8 @@ def _leftover_lines(event: Event) -> Iterator[tuple[str, frozenset[str] | None]]
             continue
         if not is_listed(name, harmless.LABELS):
             yield text, None
-        elif units := units_named(value):
-            yield text, frozenset(unit.kind for unit in units)
+        elif kinds := kinds_named(value):
+            yield text, kinds
 
 
 def read_export(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -34,7 +33,7 @@ from blastkit.vocabulary.quantities import (
     VELOCITIES,
 )
 from blastkit.vocabulary.structures import structure_kind
-from blastkit.vocabulary.units import convert, find_unit, units_like, units_named
+from blastkit.vocabulary.units import convert, find_unit, kinds_named, units_like
 
 #: The kinds of unit that make a text matter. None means that it always may, and none at all never.
 Kinds = frozenset[str] | None
@@ -54,9 +53,11 @@ def find_leftovers(sheet: Sheet, rows: Rows, reading: Reading, whole: bool) -> l
     Unless ``whole``, the cells of unknown columns are not listed, since the table keeps them.
     """
     found, stations = [*sheet.extras, *_lines(sheet, rows)], load_project().spellings()
+    heard = reading.table.filter(VELOCITIES).gt(0).any(axis=1)
+    silent = _silent_rows(reading.table, heard)
     for column in reading.columns:
         if whole or column.quantity:
-            found += _of_column(sheet, rows, reading, column)
+            found += _of_column(sheet, rows, reading, column, heard, silent)
         if column.station and may_be_no_station(column.header, column.station, stations):
             found.append(Leftover(sheet.source, "a column taken for a station", column.header))
     if not (found := [one for one in found if one.kinds != _NEVER]):
@@ -67,12 +68,6 @@ def find_leftovers(sheet: Sheet, rows: Rows, reading: Reading, whole: bool) -> l
         row: ",".join(filter(None, line)) for row, line in zip(touched.index, texts, strict=True)
     }
     return [one._replace(context=one.context + contexts.get(one.touches, "")) for one in found]
-
-
-@lru_cache(4096)
-def kinds_named(text: str) -> frozenset[str]:
-    """The kinds of unit that a text names."""
-    return frozenset(unit.kind for unit in units_named(text))
 
 
 def _lines(sheet: Sheet, rows: Rows) -> Iterator[Leftover]:
@@ -117,14 +112,23 @@ def _says_nothing(text: str) -> bool:
     return not text.strip("-–—_= ") or is_listed(text, harmless.REMARKS)
 
 
-def _of_column(sheet: Sheet, rows: Rows, reading: Reading, column: Column) -> Iterator[Leftover]:
+def _silent_rows(table: pd.DataFrame, heard: pd.Series) -> set[int]:
+    """In a table of vibration, the rows with no reading or only a "less than"."""
+    if not {*VELOCITIES} & {*table}:
+        return set()
+    below = table.filter([name + CENSORED_SUFFIX for name in VELOCITIES]).eq("<").any(axis=1)
+    return set(table.index[below | ~heard])
+
+
+def _of_column(
+    sheet: Sheet, rows: Rows, reading: Reading, column: Column, heard: pd.Series, silent: set[int]
+) -> Iterator[Leftover]:
     name = reading.names.get(column.position)
     if column.header.endswith(NOT_USED) or column.passed_over == NOT_USED or column.marks:
         return
     if column.header in (UNREAD, SET_ASIDE):
         return
     raw = sheet.raw[column.position].drop(list(rows.strays) + list(rows.broken))
-    where = f'column "{column.header}"' if column.header else f"column {column.letter}"
     quantity = QUANTITIES.get(column.quantity or column.given_up)
     numbers = rows.numbers.get(column.position)
     is_measured = bool(quantity and quantity.role != "label")
@@ -154,11 +158,7 @@ def _of_column(sheet: Sheet, rows: Rows, reading: Reading, column: Column) -> It
 
     judged = {text: _kinds_of_text(text, column, sheet.kind) for text in texts[~is_number].unique()}
     is_across = any(other.station for other in reading.columns)
-    heard = reading.table.filter(VELOCITIES).gt(0).any(axis=1)
     # Beside a silent seismograph, a label that no reading has may say why it was silent.
-    marks = reading.table.filter([name + CENSORED_SUFFIX for name in VELOCITIES]).eq("<")
-    is_silent = (marks.any(axis=1) | ~heard) & bool({*VELOCITIES} & {*reading.table})
-    silent = set(reading.table.index[is_silent])
     usual = set(texts[~texts.index.isin(silent)])
     for (row, text), number in zip(texts.items(), is_number, strict=True):
         kinds = own if number else judged[text]
@@ -179,7 +179,7 @@ def _of_column(sheet: Sheet, rows: Rows, reading: Reading, column: Column) -> It
             touches = None if is_general else row
             yield Leftover(
                 sheet.source,
-                where,
+                column.where,
                 text,
                 sheet.name_of(row),
                 touches,

@@ -25,7 +25,7 @@ from blastkit.data.reader.markup import (
 from blastkit.data.review import Leftover
 from blastkit.errors import InputError, advice
 from blastkit.vocabulary.formatting import capped
-from blastkit.vocabulary.units import units_named
+from blastkit.vocabulary.units import kinds_named
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -114,12 +114,7 @@ def _apply(markup: Markup, rows: Rows, source: str) -> list[Leftover]:
     struck = ((cell_text(value_at(*cell)), cell[0]) for cell in markup.struck)
     notes += [("struck through", text, row) for text, row in struck if text]
     printed = [
-        Leftover(
-            source,
-            "the page's header or footer",
-            text,
-            kinds=frozenset(u.kind for u in units_named(text)),
-        )
+        Leftover(source, "the page's header or footer", text, kinds=kinds_named(text))
         for text in markup.titles
     ]
     numbered = ((where, text, None if row is None else row + 1) for where, text, row in notes)
